@@ -141,6 +141,13 @@ record! {
     Buffer {
         /// The type that the argument points to.
         pub element: DataType,
+        /// The bytes of a single value: an argument that is declared as a reference, rather than as a pointer.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub size: Option<u32>,
+        /// What the offset of its first byte in a buffer must be a multiple of: the size of its widest number.
+        /// Version 0.1.0 did not give it.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub alignment: Option<u32>,
         /// With `buffer_offsets`: where in the push constants its `u32` byte offset goes.
         pub offset_at: Option<u32>,
     }

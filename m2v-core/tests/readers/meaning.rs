@@ -106,7 +106,7 @@ fn a_kernel_has_its_arguments_in_parameter_order() {
         assert!(matches!(id.role, Role::Position(Position::ThreadPositionInGrid)));
         assert!(matches!(out.role, Role::Buffer { slot: Number::Literal(0), no_alias: false, .. }));
         assert_eq!(module.globals[out.gate.unwrap()].name, "gate");
-        let Role::Buffer { slot: Number::Literal(4), space: Space::DEVICE, element, no_alias: true } = &nodes.role
+        let Role::Buffer { slot: Number::Literal(4), space: Space::DEVICE, element, no_alias: true, .. } = &nodes.role
         else {
             panic!("{nodes:?}")
         };

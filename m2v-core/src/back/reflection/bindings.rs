@@ -50,7 +50,9 @@ fn buffer(program: Program, storage: &Storage, plain: Binding) -> Binding {
         Storage::Buffer { argument, offset_at, .. } => {
             let argument = &program.input.interface.inputs[argument as usize];
             let buffer = match &argument.role {
-                Role::Buffer { element, .. } => Some(Buffer { element: element.clone(), offset_at }),
+                &Role::Buffer { ref element, size, alignment, .. } => {
+                    Some(Buffer { element: element.clone(), size, alignment: Some(alignment), offset_at })
+                }
                 _ => None,
             };
             let optional = program.probes.gate(argument) != Gate::Open;

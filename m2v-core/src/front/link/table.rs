@@ -22,7 +22,7 @@ pub fn lower(module: &mut Module, entry: EntryId) -> Result<()> {
         }
         let element = DataType { name: "visible_function_table".to_owned(), size: ID_BYTES, fields: Vec::new() };
         // No code of Metal's can write to a table.
-        argument.role = Role::Buffer { slot, space: Space::DEVICE, element, no_alias: true };
+        argument.role = Role::Buffer { slot, space: Space::DEVICE, element, size: None, alignment: 4, no_alias: true };
     }
     for symbol in module.functions.values_mut().filter(|symbol| symbols::is_table_lookup(&symbol.name)) {
         if matches!(symbol.body, Body::Declared)

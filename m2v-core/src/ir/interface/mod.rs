@@ -153,7 +153,14 @@ impl Argument {
     /// Such an argument that is a `device void*`.
     pub fn untyped_buffer(name: &str, slot: u32) -> Self {
         let element = DataType { name: "void".to_owned(), size: 0, fields: Vec::new() };
-        let role = Role::Buffer { slot: Number::Literal(slot), space: Space::DEVICE, element, no_alias: false };
+        let role = Role::Buffer {
+            slot: Number::Literal(slot),
+            space: Space::DEVICE,
+            element,
+            size: None,
+            alignment: 1,
+            no_alias: false,
+        };
         Self::new(name, role, DeclaredType::Void)
     }
 

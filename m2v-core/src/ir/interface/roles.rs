@@ -13,6 +13,10 @@ pub enum Role {
         slot: Number,
         space: Space,
         element: DataType,
+        /// The bytes of a single value, which is an argument declared as a reference.
+        size: Option<u32>,
+        /// That of the widest number in the element, and 1 if the library does not show it.
+        alignment: u32,
         /// Whether the compiler takes it to overlap no other buffer that is written.
         no_alias: bool,
     },

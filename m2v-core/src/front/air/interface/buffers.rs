@@ -12,7 +12,7 @@ use crate::metal::{AccelerationStructure, DataType, Field, Indirect};
 impl MetadataReader<'_> {
     pub(super) fn buffer(&mut self, mut items: &[Item], space: Space, type_name: &str) -> Result<Role> {
         let wrong = || misshapen("a buffer");
-        let mut slot = None;
+        let (mut slot, mut size, mut declared_alignment) = (None, None, None);
         self.pointees.clear();
         let mut element = DataType { name: type_name.to_owned(), size: 0, fields: Vec::new() };
         while let Some(&key) = items.split_off_first() {
@@ -26,8 +26,10 @@ impl MetadataReader<'_> {
                 }
                 b"air.struct_type_info" => element.fields = self.fields(value()?, 0)?,
                 b"air.arg_type_size" => element.size = self.literal(value()?).ok_or_else(wrong)?,
-                // The code itself shows the space, the alignment and the access.
-                b"air.buffer_size" | b"air.address_space" | b"air.arg_type_align_size" => _ = value()?,
+                b"air.buffer_size" => size = self.literal(value()?),
+                b"air.arg_type_align_size" => declared_alignment = self.literal(value()?),
+                // The code itself shows the space and the access.
+                b"air.address_space" => _ = value()?,
                 b"air.raster_order_group" => {
                     value()?;
                     self.has_ordered_fields = true;
@@ -38,7 +40,9 @@ impl MetadataReader<'_> {
         }
         let slot = slot.ok_or_else(wrong)?;
         self.note(slot);
-        Ok(Role::Buffer { slot, space, element, no_alias: false })
+        // A packed struct is less aligned than its numbers.
+        let alignment = widest_number(&element).min(declared_alignment.unwrap_or(u32::MAX)).max(1);
+        Ok(Role::Buffer { slot, space, element, size, alignment, no_alias: false })
     }
 
     /// Reads the node of a struct. Each field is five operands: its offset, element size, array length, type name and
@@ -132,4 +136,19 @@ impl MetadataReader<'_> {
         self.has_ordered_fields |= has("air.raster_order_group");
         Ok(())
     }
+}
+
+/// The size of the widest number or pointer in a type, or 1 if none is known.
+fn widest_number(layout: &DataType) -> u32 {
+    let name = &layout.name;
+    // A matrix is named after its columns and rows, as `float4x3` is.
+    let vector = match name.as_bytes() {
+        [.., b'x', b'2'..=b'4'] => &name[..name.len() - 2],
+        _ => name,
+    };
+    let mut widest = type_names::vector(vector).map_or(1, |(scalar, _)| scalar.bytes());
+    for field in &layout.fields {
+        widest = widest.max(if field.indirect { 8 } else { widest_number(&field.element) });
+    }
+    widest
 }
