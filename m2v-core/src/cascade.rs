@@ -73,8 +73,8 @@ fn forms(Expanded { input, traits, .. }: &Expanded) -> (Form, Option<Form>) {
     // Where lanes only overwrite each other's data, a few more of the barriers that a kernel has anyway will do.
     let barriers_suffice = traits.lockstep == Lockstep::Overwrites
         && traits.barriers
-        && !traits.simd_barriers
-        && !traits.groups_run_apart();
+        && traits.skipping == Skipping::Never
+        && !(traits.simd_barriers || traits.exchanges || traits.polls);
     match input.options.simd {
         Simd::Both if traits.has_lanes() && !barriers_suffice => (Form::Emulated, Some(Form::Native)),
         Simd::Native if traits.has_lanes() => (Form::Native, None),

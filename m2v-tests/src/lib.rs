@@ -12,6 +12,7 @@ mod random;
 mod render;
 mod run;
 pub mod tools;
+mod uniformity;
 
 pub use case::{Case, Expected, Source};
 pub use kernel::Kernel;
@@ -23,3 +24,4 @@ pub use run::{
     try_translate, try_translate_entry, validate,
 };
 pub use tools::{cannot_run, spirv_val};
+pub use uniformity::uniform_barriers;

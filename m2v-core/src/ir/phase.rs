@@ -197,7 +197,10 @@ fn placeholder_phases(op: Placeholder) -> RangeInclusive<Phase> {
             Scalar..=Expanded
         }
         Placeholder::Meet => Scalar..=Rearranged,
-        Placeholder::Peek(_) => Expanded..=Rearranged,
+        Placeholder::Peek(_) | Placeholder::Combine(..) | Placeholder::Combined(..) | Placeholder::Spare => {
+            Expanded..=Rearranged
+        }
+        Placeholder::Expire => Rearranged..=Rearranged,
     }
 }
 

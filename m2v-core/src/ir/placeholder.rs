@@ -1,6 +1,6 @@
 //! Operations that one pass makes and a later one removes. The writer never sees them.
 
-use super::{Behaviour, GlobalId};
+use super::{Behaviour, GlobalId, Scan};
 
 /// Operands are listed in parentheses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,11 +18,44 @@ pub enum Placeholder {
     GridPosition(u8),
     /// A pointer to the start of the function's payload or imageblock.
     StageMemory,
-    /// (i32 words). The threads of an emulated SIMD group wait for each other here, and each brings these words. It
-    /// gives a mask with a bit for each active lane.
+    /// (i32 words). The threads of an emulated SIMD group wait for each other here, and each brings these words. In the
+    /// schedule of rounds it gives a mask with a bit for each active lane. In the linear one it gives nothing of use, and
+    /// inactive lanes bring zeros.
     Meet,
     /// (lane). The given word of what that lane brought to the last `Meet`.
     Peek(u8),
+    /// (i32 words). A meeting of the linear schedule, in which each word is combined over the active lanes.
+    Combine(Combination, Scan),
+    /// What the last `Combine` made of the given word, for this lane.
+    Combined(u8, Scan),
+    /// It starts the block in which the spare invocations of an edge group return. No thread of the grid comes here.
+    Spare,
+    /// (value). No thread will use what it last computed for the value.
+    Expire,
+}
+
+/// How the words of several lanes become one. Floats travel as their bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Combination {
+    Sum,
+    Product,
+    FloatSum,
+    FloatProduct,
+    /// Of unsigned integers.
+    Max,
+    Or,
+    Xor,
+}
+
+impl Combination {
+    /// The word that changes no result.
+    pub fn neutral(self) -> u32 {
+        match self {
+            Self::Product => 1,
+            Self::FloatProduct => 1f32.to_bits(),
+            Self::Sum | Self::FloatSum | Self::Max | Self::Or | Self::Xor => 0,
+        }
+    }
 }
 
 impl Placeholder {
@@ -31,8 +64,8 @@ impl Placeholder {
             Self::Argument(_) | Self::Handle(_) | Self::ThreadIndex | Self::GridPosition(_) | Self::StageMemory => {
                 Behaviour::Pure
             }
-            Self::Peek(_) => Behaviour::Reads,
-            Self::Probe(_) | Self::Meet => Behaviour::Effect,
+            Self::Peek(_) | Self::Combined(..) => Behaviour::Reads,
+            Self::Probe(_) | Self::Meet | Self::Combine(..) | Self::Spare | Self::Expire => Behaviour::Effect,
         }
     }
 }

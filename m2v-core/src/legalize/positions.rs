@@ -27,7 +27,7 @@ use crate::ir::{
     Value,
 };
 use crate::metal::Stage;
-use crate::state::{Form, Input, Plan};
+use crate::state::{Form, Input, Plan, Schedule};
 
 pub fn lower(f: &mut Function, input: Input, plan: Plan) -> Result<()> {
     let is_index_visible = plan.form != Form::Plain || uses_index(f, input);
@@ -38,6 +38,9 @@ pub fn lower(f: &mut Function, input: Input, plan: Plan) -> Result<()> {
     let (index, terminator) = match &thread {
         Some(thread) => {
             let outside = b.f.add_block();
+            if plan.schedule == Schedule::Linear {
+                Builder::new(b.f, outside).effect(Op::Placeholder(Placeholder::Spare), &[]);
+            }
             b.f.blocks[outside].terminator = Terminator::Return(None);
             (thread.index, Terminator::Branch(thread.is_in_grid, [Edge::to(body), Edge::to(outside)]))
         }

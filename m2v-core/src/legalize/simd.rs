@@ -6,18 +6,21 @@
 //! | Form | A meeting is | A read is | Reductions and ballots are |
 //! |---|---|---|---|
 //! | Native, or plain with quads | Nothing | A subgroup shuffle | Subgroup instructions, where Vulkan has one |
-//! | Emulated | `meet`, which gives the active lanes | `peek` | A read of each lane in turn |
+//! | Emulated, linear | `meet` | `peek` | `combine` and `combined` |
+//! | Emulated, in rounds | `meet`, which gives the active lanes | `peek` | A read of each lane in turn |
 //!
-//! [`emulate`](super::control::emulate) later turns `meet` and `peek` into accesses to shared memory.
+//! [`linearize`](super::control::linearize) or [`emulate`](super::control::emulate) later turns those into accesses to
+//! shared memory.
 //!
 //! A read of an inactive lane gives zero on Apple's GPUs, and an undefined value in SPIR-V
-//! (`OpGroupNonUniformShuffle`), so each read is checked against the mask of active lanes.
+//! (`OpGroupNonUniformShuffle`), so each read is checked against the mask of active lanes. In the linear schedule
+//! inactive lanes bring zeros, and no mask is needed.
 //!
 //! **Needs** scalar operands, and no matrix operation but the product.
 //! **Leaves** no `Op::Simd` or `Op::Matrix`. It asks for the thread's lane, which `positions` then supplies.
 //!
 //! ```text
-//!                                  native                         emulated
+//!                                  native                         emulated, in rounds
 //! y = simd.shuffle x, i    =>      t = subgroup.shuffle x, i      active = meet x
 //!                                  active = subgroup.ballot true  t = peek i
 //!                                  y = active has i ? t : 0       y = active has i ? t : 0
@@ -29,13 +32,13 @@ use spirv::BuiltIn;
 
 use crate::analysis::divergence::Divergence;
 use crate::ir::{
-    Arithmetic, Binary, Builder, Cast, Cfg, Function, Glsl, Group, IntCompare, Machine, MatrixOp, Op, Placeholder,
-    Precision, Reduction, Rewrite, Scan, Sign, SimdOp, Step, SubgroupOp, Type, Value, bits, encode_float,
+    Arithmetic, Binary, Builder, Cast, Cfg, Combination, Function, Glsl, Group, IntCompare, Machine, MatrixOp, Op,
+    Placeholder, Precision, Reduction, Rewrite, Scan, Sign, SimdOp, Step, SubgroupOp, Type, Value, bits, encode_float,
 };
 use crate::metal::Stage;
-use crate::state::{Form, Input};
+use crate::state::{Form, Input, Plan, Schedule};
 
-pub fn lower(f: &mut Function, input: Input, form: Form) {
+pub fn lower(f: &mut Function, input: Input, plan: Plan) {
     let is_fragment = input.entry.stage == Stage::Fragment;
     let divergence = is_fragment.then(|| Divergence::of_threads(f, &Cfg::new(f), input.interface));
     let mut is_divergent = false;
@@ -49,9 +52,9 @@ pub fn lower(f: &mut Function, input: Input, form: Form) {
             Step::Terminator(_) => return Ok(Rewrite::Keep),
         };
         Ok(Rewrite::With(match b.f.op(value) {
-            Op::Simd(op, Group::Quad) if is_fragment => Meeting::of_pixels(b, form, is_divergent).simd(b, op, value),
-            Op::Simd(op, group) => Meeting::new(b, form, group).simd(b, op, value),
-            Op::Matrix(MatrixOp::MultiplyAccumulate) => Meeting::new(b, form, Group::Simd).product(b, value),
+            Op::Simd(op, Group::Quad) if is_fragment => Meeting::of_pixels(b, plan, is_divergent).simd(b, op, value),
+            Op::Simd(op, group) => Meeting::new(b, plan, group).simd(b, op, value),
+            Op::Matrix(MatrixOp::MultiplyAccumulate) => Meeting::new(b, plan, Group::Simd).product(b, value),
             _ => return Ok(Rewrite::Keep),
         }))
     });
@@ -60,6 +63,8 @@ pub fn lower(f: &mut Function, input: Input, form: Form) {
 /// Builds one operation. Its steps come in this order: `bring`, `meet`, and then any reads.
 struct Meeting {
     form: Form,
+    /// Inactive lanes bring zeros, and the meeting does not say which they are.
+    is_linear: bool,
     /// The lanes that the operation spans. Lane numbers here still count within the whole SIMD group.
     group: Group,
     /// This thread's lane, from 0 to 31.
@@ -81,9 +86,10 @@ struct Brought {
 }
 
 impl Meeting {
-    fn new(b: &mut Builder, form: Form, group: Group) -> Self {
+    fn new(b: &mut Builder, plan: Plan, group: Group) -> Self {
         Self {
-            form,
+            form: plan.form,
+            is_linear: plan.form == Form::Emulated && plan.schedule == Schedule::Linear,
             group,
             lane: b.op(Op::SimdLane, Type::I32, &[]),
             words: Vec::new(),
@@ -93,9 +99,9 @@ impl Meeting {
     }
 
     /// For a fragment function's quad. All four of its lanes are active, unless the block is divergent.
-    fn of_pixels(b: &mut Builder, form: Form, is_divergent: bool) -> Self {
+    fn of_pixels(b: &mut Builder, plan: Plan, is_divergent: bool) -> Self {
         let active = (!is_divergent).then(|| b.i32(u32::MAX));
-        Self { active, has_helpers: true, ..Self::new(b, form, Group::Quad) }
+        Self { active, has_helpers: true, ..Self::new(b, plan, Group::Quad) }
     }
 
     fn bring(&mut self, b: &mut Builder, value: Value) -> Brought {
@@ -109,13 +115,22 @@ impl Meeting {
 
     fn meet(&mut self, b: &mut Builder) {
         if self.form == Form::Emulated {
-            self.active = Some(b.push(Op::Placeholder(Placeholder::Meet), Type::I32, &self.words));
+            let meeting = b.push(Op::Placeholder(Placeholder::Meet), Type::I32, &self.words);
+            if !self.is_linear {
+                self.active = Some(meeting);
+            }
         }
     }
 
-    /// The mask of active lanes. In the emulated form `meet` has set it already.
+    /// The mask of active lanes. In rounds `meet` has set it already. In the linear schedule it takes a meeting of its own,
+    /// which must come first.
     fn active(&mut self, b: &mut Builder) -> Value {
         *self.active.get_or_insert_with(|| {
+            if self.is_linear {
+                let one = b.i32(1);
+                let bit = b.shl(one, self.lane);
+                return combined(b, Combination::Or, Scan::Whole, bit);
+            }
             let yes = b.bool(true);
             native_ballot(b, self.form, yes)
         })
@@ -163,7 +178,7 @@ impl Meeting {
 
     fn read_or_zero(&mut self, b: &mut Builder, brought: Brought, lane: Value) -> Value {
         // Metal leaves a read of an inactive lane undefined, so a helper that a ballot misses need not read as one.
-        if self.has_helpers {
+        if self.has_helpers || self.is_linear {
             return self.read(b, brought, lane);
         }
         let value = self.read(b, brought, lane);
@@ -207,6 +222,9 @@ impl Meeting {
 
     fn shuffle(&mut self, b: &mut Builder, op: SimdOp, args: &[Value]) -> Value {
         let data = self.bring(b, args[0]);
+        if self.is_linear && op == SimdOp::BroadcastFirst {
+            self.active(b);
+        }
         self.meet(b);
         let last = b.i32(self.group.lanes() - 1);
         let position = b.and(self.lane, last);
@@ -241,7 +259,7 @@ impl Meeting {
     fn ballot(&mut self, b: &mut Builder, condition: Value) -> Value {
         let mask = if self.form != Form::Emulated && !self.has_helpers {
             native_ballot(b, self.form, condition)
-        } else if b.f.bits_of(condition) == Some(1) {
+        } else if b.f.bits_of(condition) == Some(1) && !self.is_linear {
             self.meet(b);
             self.active(b)
         } else {
@@ -261,8 +279,11 @@ impl Meeting {
             _ => (word_for(ty), Cast::Extend(Sign::Unsigned), Cast::Truncate),
         };
         let value = b.cast(widen, value, wide);
-        let total = if self.form != Form::Emulated && self.group == Group::Simd && wide != Type::I64 {
+        let is_whole_word = self.group == Group::Simd && wide != Type::I64;
+        let total = if is_whole_word && self.form != Form::Emulated {
             subgroup(b, SubgroupOp::Reduce(reduction, scan), wide, &[value])
+        } else if is_whole_word && self.is_linear {
+            reduce_by_combining(b, reduction, scan, value)
         } else {
             self.reduce_by_reading(b, reduction, scan, value)
         };
@@ -271,17 +292,24 @@ impl Meeting {
 
     /// Reads every lane of the group in order, and combines those that are active and count for the scan.
     fn reduce_by_reading(&mut self, b: &mut Builder, reduction: Reduction, scan: Scan, value: Value) -> Value {
+        let ty = b.ty(value);
+        // The zero that an inactive lane brings must read as the identity.
+        let flipped = if self.is_linear { identity(reduction, ty) } else { 0 };
+        let value = flip_bits(b, value, flipped);
         let brought = self.bring(b, value);
         self.meet(b);
-        // The ballot must stand before the loop, so that it dominates what follows.
-        self.active(b);
+        if !self.is_linear {
+            // The ballot must stand before the loop, so that it dominates what follows.
+            self.active(b);
+        }
         let lanes = u64::from(self.group.lanes());
         let start = b.and_const(self.lane, !(lanes - 1));
         let identity = b.constant(brought.ty, identity(reduction, brought.ty));
         let step = |b: &mut Builder, meeting: &mut Self, position: Value, total: Value| {
             let lane = b.add(start, position);
             let term = meeting.read(b, brought, lane);
-            let present = meeting.is_active(b, lane);
+            let term = flip_bits(b, term, flipped);
+            let present = if meeting.is_linear { b.bool(true) } else { meeting.is_active(b, lane) };
             let wanted = match scan {
                 Scan::Whole => b.bool(true),
                 Scan::Inclusive => b.compare(IntCompare::ULe, lane, meeting.lane),
@@ -355,6 +383,57 @@ impl Meeting {
         let cells = sums.map(|sum| b.cast(Cast::Float, sum, b.ty(inst).lane()));
         b.vector(&cells)
     }
+}
+
+fn flip_bits(b: &mut Builder, value: Value, mask: u64) -> Value {
+    if mask == 0 {
+        return value;
+    }
+    let ty = b.ty(value);
+    let bits = b.bitcast(value, word_for(ty));
+    let flipped = b.xor_const(bits, mask);
+    b.bitcast(flipped, ty)
+}
+
+fn combined(b: &mut Builder, combination: Combination, scan: Scan, word: Value) -> Value {
+    b.effect(Op::Placeholder(Placeholder::Combine(combination, scan)), &[word]);
+    b.push(Op::Placeholder(Placeholder::Combined(0, scan)), Type::I32, &[])
+}
+
+/// Reduces an i32 or an f32. Minima and maxima of every kind become an unsigned maximum, and `And` becomes `Or`.
+fn reduce_by_combining(b: &mut Builder, reduction: Reduction, scan: Scan, value: Value) -> Value {
+    const SIGN: u64 = 1 << 31;
+    let ty = b.ty(value);
+    let word = b.bitcast(value, Type::I32);
+    let (combination, flipped) = match reduction {
+        Reduction::Sum => (if ty.is_float() { Combination::FloatSum } else { Combination::Sum }, 0),
+        Reduction::Product => (if ty.is_float() { Combination::FloatProduct } else { Combination::Product }, 0),
+        Reduction::Min(_) | Reduction::Max(_) => (Combination::Max, identity(reduction, ty)),
+        Reduction::FloatMax => (Combination::Max, SIGN),
+        Reduction::FloatMin => (Combination::Max, !SIGN),
+        Reduction::And | Reduction::Or => (Combination::Or, identity(reduction, ty)),
+        Reduction::Xor => (Combination::Xor, 0),
+    };
+    // With the other bits of the negative ones flipped, floats are in the order of signed integers.
+    let reorder = |b: &mut Builder, word| {
+        let negative = b.ashr_const(word, 31);
+        let others = b.lshr_const(negative, 1);
+        b.xor(word, others)
+    };
+    let orders_floats = matches!(reduction, Reduction::FloatMin | Reduction::FloatMax);
+    let ordered = if orders_floats { reorder(b, word) } else { word };
+    let mut key = b.xor_const(ordered, flipped);
+    if orders_floats {
+        // Any number wins over a NaN, and the key zero reads back as one.
+        let magnitude = b.and_const(word, !SIGN);
+        let is_nan = b.compare_const(IntCompare::UGt, magnitude, f32::INFINITY.to_bits().into());
+        let zero = b.i32(0);
+        key = b.select(is_nan, zero, key);
+    }
+    let total = combined(b, combination, scan, key);
+    let ordered = b.xor_const(total, flipped);
+    let word = if orders_floats { reorder(b, ordered) } else { ordered };
+    b.bitcast(word, ty)
 }
 
 fn word_for(ty: Type) -> Type {

@@ -26,7 +26,7 @@ use crate::expand::{
 };
 use crate::ir::{Function, Phase, Structure};
 use crate::legalize::control::{
-    emulate, flatten, linearize, locals, reducible, repair, scopes, selectors, structurize,
+    emulate, flatten, linearize, locals, meetings, reducible, repair, scopes, selectors, structurize,
 };
 use crate::legalize::{brackets, numbers, pointers, positions, simd, textures};
 use crate::limits;
@@ -187,7 +187,7 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
         free_arrays(&mut runner, input)?;
     }
     if traits.exchanges {
-        runner.run(Pass::Simd, |f| simd::lower(f, input, plan.form))?;
+        runner.run(Pass::Simd, |f| simd::lower(f, input, plan))?;
     }
     // After `simd`, which asks for the lane.
     runner.try_run(Pass::Positions, |f| positions::lower(f, input, plan))?;
@@ -200,7 +200,12 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
         numbers::legalize(f, input.options.target(), plan, &resources.memory)
     })?;
     runner.run(Pass::Fold, |f| fold::fold(f, input.module))?;
-    structure(runner, input.entry.stage, traits, plan)
+    // The barrier before a poll orders nothing, but lets other SIMD groups run.
+    if traits.has_lanes() && !traits.polls && plan.schedule != Schedule::Rounds && input.entry.stage.has_threadgroups()
+    {
+        runner.run_with(Pass::Meetings, |f, resources| meetings::thin_out(f, &resources.memory))?;
+    }
+    structure(runner, input, traits, plan)
 }
 
 /// Unrolls the loops that the source asks for, from the inside out. It is undone unless it gets a variable promoted.
@@ -223,8 +228,9 @@ fn free_arrays(runner: &mut Runner, input: Input) -> Result<()> {
 }
 
 /// Brings every thread to every barrier, and makes control flow structured.
-fn structure(mut runner: Runner, stage: Stage, traits: Traits, plan: Plan) -> Result<Legalized, Stop> {
+fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Result<Legalized, Stop> {
     const TOO_DEEP: Stop = Stop::Declined(DeclineReason::DeepNesting);
+    let stage = input.entry.stage;
     // First, so that the passes after it can move edges freely.
     runner.run_with(Pass::Locals, |f, resources| locals::replace_params(f, &mut resources.memory))?;
     if plan.form != Form::Emulated && (traits.has_lanes() || traits.takes_derivatives) {
@@ -243,7 +249,9 @@ fn structure(mut runner: Runner, stage: Stage, traits: Traits, plan: Plan) -> Re
     let region = match plan.schedule {
         Schedule::AsWritten => flatten::Region::WHOLE_FUNCTION,
         Schedule::Linear => {
-            runner.run_with(Pass::Linearize, |f, resources| linearize::linearize(f, &mut resources.memory))?;
+            runner.run_with(Pass::Linearize, |f, resources| {
+                linearize::linearize(f, input.interface, &mut resources.memory)
+            })?;
             flatten::Region::WHOLE_FUNCTION
         }
         Schedule::Rounds => {

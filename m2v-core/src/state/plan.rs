@@ -26,7 +26,7 @@ impl Plan {
         let threads_meet = stage.has_threadgroups() && (traits.has_lanes() || traits.barriers);
         let form = if relaxed.dispatch && threads_meet { Form::Emulated } else { wanted };
         let schedule = match form {
-            Form::Emulated if traits.groups_run_apart() || relaxed.dispatch => Schedule::Rounds,
+            Form::Emulated if traits.needs_rounds() || relaxed.dispatch => Schedule::Rounds,
             Form::Emulated => Schedule::Linear,
             _ if traits.skipping != Skipping::Never => Schedule::Linear,
             Form::Plain if traits.lockstep_diverges => Schedule::Linear,

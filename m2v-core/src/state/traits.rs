@@ -29,14 +29,10 @@ impl Traits {
         self.exchanges || self.simd_barriers || self.polls || self.lockstep != Lockstep::Unused
     }
 
-    /// Whether the emulated form must let each SIMD group go its own way. Otherwise the whole threadgroup can take
-    /// each barrier together.
-    pub fn groups_run_apart(self) -> bool {
-        match self.skipping {
-            Skipping::Never => self.exchanges || self.polls,
-            Skipping::OneWay => self.has_lanes(),
-            Skipping::SeveralWays => true,
-        }
+    /// Whether the emulated form must let each SIMD group go its own way. Otherwise the whole threadgroup can pass its
+    /// barriers and meetings in one order.
+    pub fn needs_rounds(self) -> bool {
+        self.polls || self.skipping == Skipping::SeveralWays
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use m2v_core::{Options, Shader, Simd, Translation};
-use m2v_tests::{Case, Kernel, Launch};
+use m2v_tests::{Case, Kernel, Launch, uniform_barriers};
 use rspirv::dr::{self, Operand};
 use rspirv::spirv::{Op, Scope};
 
@@ -48,35 +48,22 @@ fn constants(module: &dr::Module) -> HashMap<u32, u32> {
     module.types_global_values.iter().filter_map(value).collect()
 }
 
-/// In every form, no workgroup barrier lies in a selection, and no return comes before one. lavapipe and NVIDIA's
-/// driver forgive both.
+/// In every form there are workgroup barriers, and every invocation reaches them.
 #[track_caller]
 pub fn assert_every_thread_meets(case: &Case) {
     let translation = translated(case);
     for shader in [translation.shader].iter().chain(&translation.native) {
-        let module = dr::load_words(&shader.words).unwrap();
-        let constants = constants(&module);
-        let (mut open_selections, mut open_loops, mut has_returned, mut barriers) = (Vec::new(), Vec::new(), false, 0);
-        for inst in module.functions[0].all_inst_iter() {
-            let first = inst.operands.first().and_then(Operand::id_ref_any);
-            match inst.class.opcode {
-                Op::SelectionMerge => open_selections.extend(first),
-                Op::LoopMerge => open_loops.extend(first),
-                Op::Label => {
-                    open_selections.retain(|&merge| Some(merge) != inst.result_id);
-                    open_loops.retain(|&merge| Some(merge) != inst.result_id);
-                }
-                Op::Return => has_returned = true,
-                Op::ControlBarrier if constants[&first.unwrap()] == Scope::Workgroup as u32 => {
-                    assert!(open_selections.is_empty() && !has_returned, "SIMD {:?}", shader.reflection.simd);
-                    barriers += 1;
-                }
-                _ => {}
-            }
-        }
-        assert_ne!(barriers, 0);
+        assert!(uniform_barriers(shader) > Some(0), "SIMD {:?}", shader.reflection.simd);
         assert!(!shader.reflection.kernel.as_ref().unwrap().whole_groups);
     }
+}
+
+/// Threads outside the grid return before the barrier, which is why such a module needs whole threadgroups.
+#[test]
+fn a_barrier_as_written_is_not_uniform_in_an_edge_group() {
+    let shader = translated(&case("BARRIER\nstore i32 1, %out[%id]\nret void", 64, 64, |_| 1)).shader;
+    assert!(shader.reflection.kernel.as_ref().unwrap().whole_groups);
+    assert_eq!(uniform_barriers(&shader), None);
 }
 
 fn early_return(work: &str) -> String {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use m2v_core::{ConstantKey, Library, Shader, Simd};
-use m2v_tests::{Launch, Variant, can_launch, device};
+use m2v_tests::{Launch, Variant, can_launch, device, uniform_barriers};
 use m2v_verify::interpreter::{Fault, Outcome};
 
 use crate::generator::{self, Kind};
@@ -74,6 +74,9 @@ fn problem(seed: u64, Program { text, launch, expected }: &Program) -> Option<St
             if checked.contains(&shader.words) {
                 return None;
             }
+            if shader.reflection.simd == Some(Simd::Emulated) && uniform_barriers(&shader).is_none() {
+                return Some(format!("{variant:?}: some invocations may miss a barrier"));
+            }
             let problem = match device()?.run(&shader, launch) {
                 Ok(found) => expected.compare(&found.buffers).err().map(|mismatch| mismatch.to_string()),
                 Err(error) => Some(error.to_string()),
@@ -106,4 +109,9 @@ fn every_tier_agrees_with_the_interpreter() {
 #[test]
 fn lanes_in_lockstep_agree_with_the_interpreter() {
     check(Kind::Lockstep);
+}
+
+#[test]
+fn simd_operations_in_nested_loops_agree_with_the_interpreter() {
+    check(Kind::Nested);
 }

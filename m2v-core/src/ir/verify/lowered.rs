@@ -17,6 +17,10 @@ impl Typing<'_> {
             Placeholder::StageMemory => self.args.is_empty() && self.ty.is_pointer(),
             Placeholder::Meet => self.ty == I32 && self.all(self.args, I32),
             Placeholder::Peek(_) => self.is(&[I32], I32),
+            Placeholder::Combine(..) => self.ty == Type::Void && self.all(self.args, I32),
+            Placeholder::Combined(..) => self.is(&[], I32),
+            Placeholder::Spare => self.is(&[], Type::Void),
+            Placeholder::Expire => self.ty == Type::Void && self.args.len() == 1,
         }
     }
 

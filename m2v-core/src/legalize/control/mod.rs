@@ -9,6 +9,7 @@ pub mod emulate;
 pub mod flatten;
 pub mod linearize;
 pub mod locals;
+pub mod meetings;
 pub mod reducible;
 pub mod repair;
 pub mod scopes;

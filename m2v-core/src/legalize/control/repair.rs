@@ -3,7 +3,7 @@
 //! Those passes keep the order in which each thread runs its instructions, so a value is still computed before it is
 //! used. But the new graph has paths that no thread takes, and SPIR-V judges by the graph. A use is *stranded* if the
 //! value's defining block does not dominate it. Such a value is written to a variable where it is defined, and read
-//! back once in each block with a stranded use.
+//! back once in each block with a stranded use. An `expire` makes that variable undefined.
 //!
 //! **Needs** a function without block parameters.
 //! **Leaves** valid SSA. It changes no edge, and no use that its definition still dominates.
@@ -14,7 +14,7 @@
 //! ```
 
 use super::variables::{get, set};
-use crate::ir::{BlockId, Builder, Cfg, Dominators, Function, LocalId, Table, Value};
+use crate::ir::{BlockId, Builder, Cfg, Dominators, Function, LocalId, Op, Placeholder, Table, Value};
 use crate::state::Memory;
 
 pub fn repair(f: &mut Function, memory: &mut Memory) {
@@ -50,6 +50,12 @@ pub fn repair(f: &mut Function, memory: &mut Memory) {
             _ => value,
         };
         for value in insts {
+            if b.f.op(value) == Op::Placeholder(Placeholder::Expire) {
+                let expired = b.f.arg(value, 0);
+                let nothing = b.f.undef(b.ty(expired));
+                locals[expired].into_iter().for_each(|local| set(b, local, nothing));
+                continue;
+            }
             for position in 0..b.f.args(value).len() {
                 b.f.args_mut(value)[position] = available(b, b.f.arg(value, position));
             }

@@ -1,6 +1,6 @@
 ; The back edge gets a sync point of its own, with the key 4, so that no lane starts an iteration ahead of the others.
 ; The fence names device memory, so the real barriers order that too.
-; options: simd=emulated
+; options: simd=emulated tier=dispatch
 
 define void @test(ptr addrspace(1) %out, i32 %lane) {
   call void @air.atomic.fence(i32 1, i32 5, i32 1)

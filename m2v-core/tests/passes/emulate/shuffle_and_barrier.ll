@@ -1,5 +1,5 @@
 ; The shuffle gets the even key 2 and the barrier the odd key 5. Each ends its block, and the switch resumes after it.
-; options: simd=emulated
+; options: simd=emulated tier=dispatch
 
 define void @test(ptr addrspace(1) %out, i32 %lane) {
   %y = call i32 @air.simd_shuffle.u.i32(i32 %lane, i16 3)

@@ -62,50 +62,48 @@ declare void @air.wg.barrier(i32, i32)
 ; b3:
 ;   return
 ; b4:
+;   spare
 ;   return
 ; ---- after
 ; view0 = i32 in buffer(0)
 ; b0:
-;   set.local0 0:i32
-;   %0: i32 = get.local0
-;   %1: i1 = compare.eq %0, 0:i32
-;   branch %1, b1, b8
+;   jump b1
 ; b1:
-;   %2: i32 = specconstant.0
-;   %3: i32 = specconstant.1
-;   %4: i32 = specconstant.2
-;   %5: i32 = pushconstant.0
-;   %6: i32 = pushconstant.4
-;   %7: i32 = pushconstant.8
-;   %8: i32 = builtin.workgroupid.0
-;   %9: i32 = builtin.workgroupid.1
-;   %10: i32 = builtin.workgroupid.2
+;   %0: i32 = specconstant.0
+;   %1: i32 = specconstant.1
+;   %2: i32 = specconstant.2
+;   %3: i32 = pushconstant.0
+;   %4: i32 = pushconstant.4
+;   %5: i32 = pushconstant.8
+;   %6: i32 = builtin.workgroupid.0
+;   %7: i32 = builtin.workgroupid.1
+;   %8: i32 = builtin.workgroupid.2
+;   %9: i32 = mul %6, %0
+;   %10: i32 = mul %7, %1
 ;   %11: i32 = mul %8, %2
-;   %12: i32 = mul %9, %3
-;   %13: i32 = mul %10, %4
-;   %14: i32 = add %5, -1:i32
-;   %15: i32 = sub %14, %11
-;   %16: i32 = add %6, -1:i32
-;   %17: i32 = sub %16, %12
-;   %18: i32 = add %7, -1:i32
-;   %19: i32 = sub %18, %13
-;   %20: i32 = add %2, -1:i32
-;   %21: i32 = umin %20, %15
-;   %22: i32 = add %21, 1:i32
-;   %23: i32 = add %3, -1:i32
-;   %24: i32 = umin %23, %17
-;   %25: i32 = add %24, 1:i32
-;   %26: i32 = add %4, -1:i32
-;   %27: i32 = umin %26, %19
-;   %28: i32 = add %27, 1:i32
-;   %29: i32 = builtin.localinvocationindex.0
-;   %30: i32 = mul %22, %25
-;   %31: i32 = mul %30, %28
-;   %32: i1 = compare.ult %29, %31
-;   branch %32, b2, b6
+;   %12: i32 = add %3, -1:i32
+;   %13: i32 = sub %12, %9
+;   %14: i32 = add %4, -1:i32
+;   %15: i32 = sub %14, %10
+;   %16: i32 = add %5, -1:i32
+;   %17: i32 = sub %16, %11
+;   %18: i32 = add %0, -1:i32
+;   %19: i32 = umin %18, %13
+;   %20: i32 = add %19, 1:i32
+;   %21: i32 = add %1, -1:i32
+;   %22: i32 = umin %21, %15
+;   %23: i32 = add %22, 1:i32
+;   %24: i32 = add %2, -1:i32
+;   %25: i32 = umin %24, %17
+;   %26: i32 = add %25, 1:i32
+;   %27: i32 = builtin.localinvocationindex.0
+;   %28: i32 = mul %20, %23
+;   %29: i32 = mul %28, %26
+;   %30: i1 = compare.ult %27, %29
+;   branch %30, b2, b6
 ; b2:
-;   %33: i1 = compare.ult %29, 4:i32
-;   branch %33, b3, b5
+;   %31: i1 = compare.ult %27, 4:i32
+;   branch %31, b3, b5
 ; b3:
 ;   jump b4
 ; b4:
@@ -121,9 +119,9 @@ declare void @air.wg.barrier(i32, i32)
 ;   jump b8
 ; b8:
 ;   barrier.threadgroup [threadgroup]
-;   %34: i32 = get.local0
-;   %35: i1 = compare.eq %34, 1:i32
-;   branch %35, b9, b11
+;   %32: i32 = get.local0
+;   %33: i1 = compare.eq %32, 1:i32
+;   branch %33, b9, b11
 ; b9:
 ;   write.view0 0:i32, 1:i32, true
 ;   jump b10
@@ -131,9 +129,9 @@ declare void @air.wg.barrier(i32, i32)
 ;   set.local0 2:i32
 ;   jump b11
 ; b11:
-;   %36: i32 = get.local0
-;   %37: i1 = compare.eq %36, 2:i32
-;   branch %37, b12, b14
+;   %34: i32 = get.local0
+;   %35: i1 = compare.eq %34, 2:i32
+;   branch %35, b12, b14
 ; b12:
 ;   jump b13
 ; b13:

@@ -60,54 +60,52 @@ declare void @air.wg.barrier(i32, i32)
 ; b2:
 ;   return
 ; b3:
+;   spare
 ;   return
 ; ---- after
 ; view0 = i32 in buffer(0)
 ; view1 = i32 in shared[2]
 ; b0:
-;   set.local0 0:i32
 ;   %0: i32 = builtin.localinvocationindex.0
 ;   %1: i1 = compare.eq %0, 0:i32
 ;   write.view1 0:i32, 0:i32, %1
 ;   write.view1 1:i32, 0:i32, %1
 ;   set.local1 0:i32
 ;   barrier.threadgroup [threadgroup]
-;   %2: i32 = get.local0
-;   %3: i1 = compare.eq %2, 0:i32
-;   branch %3, b1, b5
+;   jump b1
 ; b1:
-;   %4: i32 = specconstant.0
-;   %5: i32 = specconstant.1
-;   %6: i32 = specconstant.2
-;   %7: i32 = pushconstant.0
-;   %8: i32 = pushconstant.4
-;   %9: i32 = pushconstant.8
-;   %10: i32 = builtin.workgroupid.0
-;   %11: i32 = builtin.workgroupid.1
-;   %12: i32 = builtin.workgroupid.2
+;   %2: i32 = specconstant.0
+;   %3: i32 = specconstant.1
+;   %4: i32 = specconstant.2
+;   %5: i32 = pushconstant.0
+;   %6: i32 = pushconstant.4
+;   %7: i32 = pushconstant.8
+;   %8: i32 = builtin.workgroupid.0
+;   %9: i32 = builtin.workgroupid.1
+;   %10: i32 = builtin.workgroupid.2
+;   %11: i32 = mul %8, %2
+;   %12: i32 = mul %9, %3
 ;   %13: i32 = mul %10, %4
-;   %14: i32 = mul %11, %5
-;   %15: i32 = mul %12, %6
-;   %16: i32 = add %7, -1:i32
-;   %17: i32 = sub %16, %13
-;   %18: i32 = add %8, -1:i32
-;   %19: i32 = sub %18, %14
-;   %20: i32 = add %9, -1:i32
-;   %21: i32 = sub %20, %15
-;   %22: i32 = add %4, -1:i32
-;   %23: i32 = umin %22, %17
-;   %24: i32 = add %23, 1:i32
-;   %25: i32 = add %5, -1:i32
-;   %26: i32 = umin %25, %19
-;   %27: i32 = add %26, 1:i32
-;   %28: i32 = add %6, -1:i32
-;   %29: i32 = umin %28, %21
-;   %30: i32 = add %29, 1:i32
-;   %31: i32 = builtin.localinvocationindex.0
-;   %32: i32 = mul %24, %27
-;   %33: i32 = mul %32, %30
-;   %34: i1 = compare.ult %31, %33
-;   branch %34, b2, b3
+;   %14: i32 = add %5, -1:i32
+;   %15: i32 = sub %14, %11
+;   %16: i32 = add %6, -1:i32
+;   %17: i32 = sub %16, %12
+;   %18: i32 = add %7, -1:i32
+;   %19: i32 = sub %18, %13
+;   %20: i32 = add %2, -1:i32
+;   %21: i32 = umin %20, %15
+;   %22: i32 = add %21, 1:i32
+;   %23: i32 = add %3, -1:i32
+;   %24: i32 = umin %23, %17
+;   %25: i32 = add %24, 1:i32
+;   %26: i32 = add %4, -1:i32
+;   %27: i32 = umin %26, %19
+;   %28: i32 = add %27, 1:i32
+;   %29: i32 = builtin.localinvocationindex.0
+;   %30: i32 = mul %22, %25
+;   %31: i32 = mul %30, %28
+;   %32: i1 = compare.ult %29, %31
+;   branch %32, b2, b3
 ; b2:
 ;   set.local0 1:i32
 ;   jump b5
@@ -119,41 +117,41 @@ declare void @air.wg.barrier(i32, i32)
 ; b5:
 ;   jump b6
 ; b6:
-;   %35: i32 = get.local0
-;   %36: i1 = compare.eq %35, 1:i32
-;   branch %36, b7, b9
+;   %33: i32 = get.local0
+;   %34: i1 = compare.eq %33, 1:i32
+;   branch %34, b7, b9
 ; b7:
 ;   jump b8
 ; b8:
 ;   set.local0 2:i32
 ;   jump b9
 ; b9:
-;   %37: i32 = get.local0
-;   %38: i32 = add %37, -1:i32
-;   %39: i1 = compare.ult %38, 2:i32
-;   %40: i32 = get.local1
-;   %41: i32 = add %40, 1:i32
-;   set.local1 %41
-;   %42: i32 = and %41, 1:i32
-;   branch %39, b10, b11
+;   %35: i32 = get.local0
+;   %36: i32 = add %35, -1:i32
+;   %37: i1 = compare.ult %36, 2:i32
+;   %38: i32 = get.local1
+;   %39: i32 = add %38, 1:i32
+;   set.local1 %39
+;   %40: i32 = and %39, 1:i32
+;   branch %37, b10, b11
 ; b10:
-;   atomic.store.view1 %42, %41
+;   atomic.store.view1 %40, %39
 ;   jump b12
 ; b11:
 ;   jump b12
 ; b12:
 ;   barrier.threadgroup [threadgroup]
-;   %43: i32 = read.view1 %42
-;   %44: i1 = compare.eq %43, %41
-;   branch %44, b13, b18
+;   %41: i32 = read.view1 %40
+;   %42: i1 = compare.eq %41, %39
+;   branch %42, b13, b18
 ; b13:
-;   %45: i32 = get.local0
-;   %46: i1 = compare.eq %45, 2:i32
-;   branch %46, b14, b17
+;   %43: i32 = get.local0
+;   %44: i1 = compare.eq %43, 2:i32
+;   branch %44, b14, b17
 ; b14:
-;   %47: i32 = read.view0 0:i32
-;   %48: i1 = compare.ult %47, %31
-;   branch %48, b15, b16
+;   %45: i32 = read.view0 0:i32
+;   %46: i1 = compare.ult %45, %29
+;   branch %46, b15, b16
 ; b15:
 ;   set.local0 1:i32
 ;   jump b17
@@ -163,9 +161,9 @@ declare void @air.wg.barrier(i32, i32)
 ; b17:
 ;   jump b6
 ; b18:
-;   %49: i32 = get.local0
-;   %50: i1 = compare.eq %49, 3:i32
-;   branch %50, b19, b21
+;   %47: i32 = get.local0
+;   %48: i1 = compare.eq %47, 3:i32
+;   branch %48, b19, b21
 ; b19:
 ;   jump b20
 ; b20:

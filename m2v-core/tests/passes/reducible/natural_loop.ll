@@ -65,4 +65,5 @@ declare void @air.wg.barrier(i32, i32)
 ; b3:
 ;   return
 ; b4:
+;   spare
 ;   return

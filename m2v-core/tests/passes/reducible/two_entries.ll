@@ -74,6 +74,7 @@ declare void @air.wg.barrier(i32, i32)
 ; b4:
 ;   return
 ; b5:
+;   spare
 ;   return
 ; ---- after
 ; view0 = i32 in buffer(0)
@@ -141,4 +142,5 @@ declare void @air.wg.barrier(i32, i32)
 ;   set.local0 0:i32
 ;   jump b4
 ; b10:
+;   spare
 ;   return

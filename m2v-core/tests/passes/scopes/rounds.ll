@@ -1,5 +1,5 @@
 ; The rounds of the emulated form hold each SIMD group by itself, so its barrier keeps its scope.
-; options: simd=emulated
+; options: simd=emulated tier=dispatch
 ; expect: unchanged
 
 define void @test(ptr addrspace(1) %out) {

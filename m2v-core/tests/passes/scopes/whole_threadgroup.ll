@@ -1,8 +1,8 @@
-; No lanes exchange values, so the whole threadgroup can take a SIMD barrier and a SIMD fence together.
+; In the linear schedule, the whole threadgroup takes a SIMD barrier and a SIMD fence together.
 ; options: simd=emulated
 
 define void @test() {
-  call void @air.simdgroup.barrier(i32 2, i32 4)
+  call void @air.simdgroup.barrier(i32 1, i32 4)
   call void @air.atomic.fence(i32 2, i32 5, i32 4)
   ret void
 }
@@ -47,10 +47,11 @@ declare void @air.atomic.fence(i32, i32, i32)
 ;   %30: i1 = compare.ult %27, %29
 ;   branch %30, b1, b2
 ; b1:
-;   barrier.simdgroup [threadgroup]
+;   barrier.simdgroup [device]
 ;   fence.simdgroup [threadgroup]
 ;   return
 ; b2:
+;   spare
 ;   return
 ; ---- after
 ; b0:
@@ -87,8 +88,9 @@ declare void @air.atomic.fence(i32, i32, i32)
 ;   %30: i1 = compare.ult %27, %29
 ;   branch %30, b1, b2
 ; b1:
-;   barrier.threadgroup [threadgroup]
+;   barrier.threadgroup [device]
 ;   fence.threadgroup [threadgroup]
 ;   return
 ; b2:
+;   spare
 ;   return

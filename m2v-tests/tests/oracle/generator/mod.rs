@@ -71,6 +71,7 @@ macro_rules! effect {
 }
 
 mod lockstep;
+mod nests;
 mod statements;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,6 +79,8 @@ pub enum Kind {
     /// Threads keep to their own memory, but for exchanges at points that all of them reach.
     Independent,
     Lockstep,
+    /// As independent, with many SIMD operations in structured control flow.
+    Nested,
 }
 
 pub fn program(kind: Kind, seed: u64) -> (Kernel, Launch) {
@@ -111,6 +114,7 @@ pub fn program(kind: Kind, seed: u64) -> (Kernel, Launch) {
     match kind {
         Kind::Independent => g.independent_body(),
         Kind::Lockstep => g.lockstep_body(threadgroup),
+        Kind::Nested => g.nested_body(),
     }
     g.epilogue();
 

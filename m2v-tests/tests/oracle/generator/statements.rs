@@ -33,6 +33,8 @@ pub enum Statement {
     Neighbours,
     Atomic,
     Simd,
+    /// Several SIMD operations.
+    Exchanges,
     /// An access that other lanes can see.
     Shared,
 }
@@ -180,6 +182,7 @@ impl Generator {
             }
             Statement::Shared => return self.shared_access(),
             Statement::Simd => self.simd(&x, &y),
+            Statement::Exchanges => self.exchanges(),
         };
         self.mix(&result);
     }

@@ -1,5 +1,5 @@
 ; A 64-bit value travels as two words of one meeting, which also gives the active lanes.
-; options: simd=emulated
+; options: simd=emulated tier=dispatch
 
 define void @test(ptr addrspace(1) %out) {
   %x = load i64, ptr addrspace(1) %out

@@ -1,5 +1,5 @@
 ; An exclusive sum reads each lane in turn, and adds those that are active and come before this one.
-; options: simd=emulated
+; options: simd=emulated tier=dispatch
 
 define void @test(ptr addrspace(1) %out, i32 %id) {
   %before = call i32 @air.simd_prefix_exclusive_sum.u.i32(i32 %id)
