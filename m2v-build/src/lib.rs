@@ -49,8 +49,8 @@ mod settings;
 
 pub use builder::{Build, Error};
 pub use diagnostic::Diagnostic;
-pub use m2v_core::reflect::{Partition, Winding};
-pub use m2v_core::{Assumption, ErrorKind, Feature, Simd, TensorLayout, Tier, VulkanVersion};
+pub use m2v_core::reflect::{Interpolation, Partition, TextureFormat, Winding};
+pub use m2v_core::{Api, Assumption, ErrorKind, Feature, Simd, TensorLayout, Tier, VulkanVersion};
 pub use settings::{MetalVersion, Override, Value};
 
 /// Changes whenever the same input could give other files, even between releases. It is part of every cache key.
@@ -80,7 +80,7 @@ pub mod driver {
     pub use crate::report::{FileReport, FunctionReport, Report, Written};
     pub use crate::run::{PACKAGE_DIRECTORY, RUST_FILE, Run, Scope};
     pub use crate::settings::{
-        Choice, Constants, Entry, Name, OPTIONS, Pair, SWITCHES, Selector, Settings, SourceOptions, Spelling, Switches,
-        Syntax,
+        Choice, Constants, Entry, Fixed, FixedOption, Name, OPTIONS, Pair, SWITCHES, Selector, Settings, SourceOptions,
+        Spelling, Switches, Syntax,
     };
 }

@@ -73,6 +73,9 @@ impl<'a> BuildLinker<'a> {
         for entry in entries {
             if let Some(mut signature) = entry.signature.cloned() {
                 signature.mark_per_primitive(&per_primitive);
+                if settings.has_wgpu_target() {
+                    signature.forbid_packing();
+                }
                 signatures.push(signature);
             }
         }
@@ -111,15 +114,17 @@ impl<'a> BuildLinker<'a> {
         let Some(signature) = entry.signature else { return Ok(()) };
         let mut partners = Vec::new();
         for [producer, fragment] in &self.pairs {
-            if let Some(partner) = producer.signature
-                && fragment.file == entry.file
-                && fragment.name == entry.name
+            let (own, other) = if signature.gives() { (producer, fragment) } else { (fragment, producer) };
+            if let Some(partner) = other.signature
+                && own.file == entry.file
+                && own.name == entry.name
             {
                 partners.push(partner);
             }
         }
         self.linker.configure(signature, &partners, options).map_err(|error| {
-            let help = "name its partner in `pairs` (`--pair`), or the varying in `per-primitive`".to_owned();
+            let setting = if signature.gives() { "interpolation" } else { "per-primitive" };
+            let help = format!("name its partner in `pairs` (`--pair`), or the varying in `{setting}`");
             Diagnostic::from(error).in_file(entry.file).with_help(help)
         })
     }

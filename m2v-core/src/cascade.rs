@@ -36,6 +36,7 @@ pub(crate) fn translate(
     let expanded = pipeline::expand(simplified, input, watchers)?;
 
     let (form, faster_form) = forms(&expanded);
+    let faster_form = faster_form.filter(|_| input.profile().has_native_form);
     let mut cascade = Cascade { watchers, rejections: Vec::new() };
     let shader = cascade.run(&expanded, form)?;
     let native = faster_form.map(|form| cascade.run(&expanded, form)).transpose()?;

@@ -24,6 +24,10 @@ pub const VIEWPORT_COUNT_ID: u32 = 13;
 pub const ATTRIBUTE_LAYOUT_ID: u32 = 1 << 20;
 /// Plus `n`, nonzero if the format of `texture(n)` has no alpha. It lies past those of attributes.
 pub const LACKS_ALPHA_ID: u32 = ATTRIBUTE_LAYOUT_ID + 128;
+/// Plus `n`, the number of layers of `texture(n)`, where the module cannot ask for it. Zero stands for any number.
+pub const TEXTURE_LAYERS_ID: u32 = LACKS_ALPHA_ID + 128;
+/// The ids of wgpu's overrides have 16 bits, so those from `ATTRIBUTE_LAYOUT_ID` on start here instead.
+const HIGH_OVERRIDES: u32 = (1 << 16) - 3 * 128;
 /// Plus `n`, the specialization constant that is the length of `threadgroup(n)` in bytes.
 pub const THREADGROUP_LENGTH_ID: u32 = 32;
 /// Function constants start here, with eight ids for each index.
@@ -87,4 +91,18 @@ pub fn constant_id(index: u32, component: u32) -> Option<u32> {
 /// The function constant that a specialization constant belongs to.
 pub fn constant_index(id: u32) -> Option<u32> {
     Some(id.checked_sub(FIRST_CONSTANT_ID)? / 8)
+}
+
+/// The id of the override that stands for a specialization constant in wgpu. A function constant may have none.
+pub fn override_id(id: u32) -> Option<u32> {
+    match id.checked_sub(ATTRIBUTE_LAYOUT_ID) {
+        None => (id < HIGH_OVERRIDES).then_some(id),
+        Some(past) => Some(HIGH_OVERRIDES + past).filter(|&id| id <= u16::MAX.into()),
+    }
+}
+
+/// Metal's own index of the argument that has this binding in a stage's set, or 31 for the address table.
+pub fn slot_of(binding: u32) -> Option<u32> {
+    let tables = [0..ADDRESS_TABLE_BINDING + 1, TEXTURE_BINDINGS, SAMPLER_BINDINGS];
+    tables.iter().find(|table| table.contains(&binding)).map(|table| binding - table.start)
 }

@@ -55,7 +55,7 @@ pub use link::{Linker, check_pair};
 pub use metal::FunctionInfo;
 pub use options::{Assumption, ConstantKey, ConstantValue, Options, TensorLayout, VisibleFunction};
 pub use pipeline::{Observer, Pass, PassText};
-pub use target::{Feature, Simd, Tier, VulkanVersion};
+pub use target::{Api, Feature, Simd, Tier, VulkanVersion};
 pub use translation::{Part, Translation};
 pub use varyings::{Declaration, Locations, Place, Signature};
 

@@ -19,3 +19,5 @@ pub const POINTER_ROOTS: usize = 256;
 pub const SWITCH_CASES: usize = 16_383;
 /// Metal has this many buffer slots per stage, and as many threadgroup slots.
 pub const SLOTS: u32 = 31;
+/// Metal's most threads in a threadgroup.
+pub const THREADS: u32 = 1024;

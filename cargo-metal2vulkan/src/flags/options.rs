@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use m2v_build::driver::{OPTIONS, SWITCHES, Spelling, Switches, Syntax};
+use m2v_build::driver::{Fixed, OPTIONS, SWITCHES, Spelling, Switches, Syntax};
 use m2v_build::{Override, Value};
 
 use super::assignment;
@@ -25,6 +25,9 @@ fn argument(option: &Spelling) -> Arg {
         Syntax::Paths(_) => repeatable.value_parser(value_parser!(PathBuf)),
         Syntax::Strings(_) => repeatable,
         Syntax::Constants => repeatable.value_parser(assignment::<Value>),
+        Syntax::Fixed(option) => {
+            repeatable.value_parser(move |text: &str| Fixed::default().add(option, text).map(|()| text.to_owned()))
+        }
     }
 }
 
@@ -65,6 +68,11 @@ impl clap::FromArgMatches for OptionFlags {
                 Syntax::Paths(add) => {
                     for path in values(matches, flag) {
                         add(rule, path);
+                    }
+                }
+                Syntax::Fixed(option) => {
+                    for text in values::<String>(matches, flag) {
+                        rule.fixed.add(option, &text).expect("the value was checked");
                     }
                 }
                 Syntax::Constants => {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use m2v_build::driver::Printable;
 use m2v_core::Shader;
-use m2v_core::reflect::{Binding, Handle, Kernel, LimitNeed, Reflection, Requirements, ScalarType, Varying};
+use m2v_core::reflect::{Binding, Handle, Kernel, LimitNeed, Reflection, Requirements, ScalarType, Varying, Wgpu};
 
 use crate::list;
 
@@ -50,11 +50,19 @@ pub fn print(out: &mut impl Write, shader: &Shader) -> io::Result<()> {
         )?;
     }
     section("host must", host_duties(reflection))?;
-    section("requires", describe_requirements(&reflection.requires))?;
+    section(
+        "requires",
+        reflection.wgpu.as_ref().map_or_else(|| describe_requirements(&reflection.requires), describe_wgpu),
+    )?;
     let declined = reflection.plan.declined.iter();
     let declined =
         declined.map(|plan| format!("{} declined: {}", plan.tier.name(), plan.reason.name().replace('_', " ")));
     section("plan", declined.chain([reflection.plan.tier.name().to_owned()]).collect())
+}
+
+fn describe_wgpu(wgpu: &Wgpu) -> Vec<String> {
+    let limits = wgpu.limits.iter().map(|need| format!("{} {}", need.limit.name(), need.value));
+    wgpu.features.iter().map(|feature| feature.name().to_owned()).chain(limits).collect()
 }
 
 fn describe_binding(binding: &Binding) -> String {

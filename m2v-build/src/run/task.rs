@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use m2v_core::Api;
+
 use super::Scope;
 use super::library::Library;
 use super::survey::Function;
@@ -56,6 +58,9 @@ impl<'a> Task<'a> {
         let refusal = linker.configure(&library.entry(function), &mut choice.options).err();
         let links = function.signature.clone().map(|mut signature| {
             signature.mark_per_primitive(&choice.options.per_primitive);
+            if choice.options.api == Api::Wgpu {
+                signature.forbid_packing();
+            }
             Links::new(signature, linker.locations())
         });
         let stem = match &choice.variant {

@@ -4,7 +4,7 @@ use m2v_core::ConstantValue;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{OPTIONS, Override, Pair, SWITCHES, Settings, Syntax, TABLE, Value};
+use super::{Fixed, FixedOption, OPTIONS, Override, Pair, SWITCHES, Settings, Syntax, TABLE, Value};
 use crate::diagnostic::{Diagnostic, suggestion};
 
 /// The keys that select files and functions and relate them. The table of options has the rest.
@@ -133,9 +133,13 @@ impl<'a> Item<'a> {
     }
 
     fn varying(self) -> Result<(String, u32), Diagnostic> {
+        Ok((self.key.to_owned(), self.number("a location, from 0,")?))
+    }
+
+    fn number(self, wanted: &str) -> Result<u32, Diagnostic> {
         let digits = self.value.get_ref().as_integer();
-        let location = digits.and_then(|digits| u32::from_str_radix(digits.as_str(), digits.radix()).ok());
-        Ok((self.key.to_owned(), location.ok_or_else(|| self.expected("a location, from 0,"))?))
+        let number = digits.and_then(|digits| u32::from_str_radix(digits.as_str(), digits.radix()).ok());
+        number.ok_or_else(|| self.expected(wanted))
     }
 
     fn pair(self) -> Result<Pair, Diagnostic> {
@@ -161,10 +165,18 @@ impl<'a> Item<'a> {
         Ok(rule)
     }
 
-    /// A variant holds constants. Its `defines` is one too, unless it holds macros.
+    /// A variant holds constants and [`Fixed`] options. Its `defines` is a constant too, unless it holds macros, and so
+    /// is its `interpolation`, unless that is a table.
     fn variant(self, rule: &mut Override) -> Result<(), Diagnostic> {
         let mut constants = Vec::new();
         for item in self.table()? {
+            if let Some(Syntax::Fixed(option)) =
+                OPTIONS.iter().find(|option| option.key == item.key).map(|it| it.syntax)
+                && (option != FixedOption::Interpolation || item.table().is_ok())
+            {
+                item.fixed(option, rule.fixed_of(self.key.to_owned()))?;
+                continue;
+            }
             match item.strings() {
                 Ok(defines) if item.key == "defines" && (defines.is_empty() || item.constant().is_err()) => {
                     for define in defines {
@@ -205,6 +217,24 @@ impl<'a> Item<'a> {
                     options.constant(item.key, item.constant()?);
                 }
             }
+            Syntax::Fixed(option) => self.fixed(option, &mut options.fixed)?,
+        }
+        Ok(())
+    }
+
+    fn fixed(self, option: FixedOption, fixed: &mut Fixed) -> Result<(), Diagnostic> {
+        let mut add = |item: Self, text: String| {
+            fixed.add(option, &text).map_err(|error| error.at_line(line_of(self.text, item.value.span().start)))
+        };
+        if option == FixedOption::Threadgroup {
+            return add(self, self.each(|item| Ok(item.number("numbers of threads")?.to_string()))?.join(","));
+        }
+        for item in self.table()? {
+            let value = match option {
+                FixedOption::ThreadgroupMemory => item.number("a number of bytes")?.to_string(),
+                _ => item.string()?.to_owned(),
+            };
+            add(item, format!("{}={value}", item.key))?;
         }
         Ok(())
     }
@@ -288,9 +318,8 @@ impl<'a> Item<'a> {
 
 #[cfg(test)]
 mod tests {
-    use m2v_core::{Feature, VulkanVersion};
-
     use super::*;
+    use crate::{Api, Feature, Interpolation, TextureFormat, VulkanVersion};
 
     fn parse(table: &str) -> Result<Settings, Diagnostic> {
         let text = format!("\u{feff}[package]\r\n[package.metadata.metal2vulkan]\r\n{table}");
@@ -313,7 +342,13 @@ mod tests {
             defines = ["A=1"]
             prefix-headers = ["first.h"]
             variants.fast = { rough = true, defines = ["FAST"] }
-            variants.old = { defines = [1, 2] }
+            variants.old = { defines = [1, 2], interpolation = 1 }
+            target = "wgpu"
+            threadgroup = [8, 4]
+            threadgroup-memory = { 1 = 0x100 }
+            texture-formats = { out = "rgba8unorm" }
+            interpolation = { tint = "flat" }
+            variants.wide = { threadgroup = [64, 1, 2], threadgroup-memory = { 0 = 16 }, texture-formats = { 2 = "r32uint" } }
         "#;
         let mut base = Override::new();
         base.vulkan(VulkanVersion::V1_1).without(Feature::ShaderInt64).constant(3, -1000).constant("big", u64::MAX);
@@ -321,7 +356,11 @@ mod tests {
         let mut rule = Override::new();
         rule.entry("a*").flip_y(false).variant("fast", [("rough", true)]).variant_define("fast", "FAST");
         rule.std(crate::MetalVersion::V2_4).fast_math(false).include_dir("inc").define("A=1").prefix_header("first.h");
-        rule.variant("old", [("defines", [1, 2])]);
+        rule.variant("old", [("defines", [1, 2])]).variant("old", [("interpolation", 1)]);
+        rule.target(Api::Wgpu).threadgroup([8, 4, 1]).threadgroup_memory(1, 256);
+        rule.texture_format("out", TextureFormat::Rgba8Unorm).interpolation("tint", Interpolation::Flat);
+        rule.variant_threadgroup("wide", [64, 1, 2]).variant_threadgroup_memory("wide", 0, 16);
+        rule.variant_texture_format("wide", 2, TextureFormat::R32Uint);
         assert_eq!(format!("{:?}", parse(table).unwrap().overrides), format!("{:?}", [base, rule]));
     }
 
@@ -343,6 +382,11 @@ mod tests {
             (
                 "simd = 'wide'",
                 "`wide` is not a value of `simd`\n  --> Cargo.toml:3\n   = help: expected one of `native`, `emulated`, `both`",
+            ),
+            ("threadgroup = [1, 2, 3, 4]", "expected X,Y,Z for `threadgroup`, found `1,2,3,4`\n  --> Cargo.toml:3"),
+            (
+                "texture-formats = { out = 'rgba8unrom' }",
+                "`rgba8unrom` is not the format of a writable texture\n  --> Cargo.toml:3\n   = help: did you mean `rgba8unorm`?",
             ),
             ("vulkan = 1.2", "expected a string for `vulkan`, found float\n  --> Cargo.toml:3"),
         ];

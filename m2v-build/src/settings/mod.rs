@@ -2,6 +2,7 @@
 
 #[cfg(feature = "msl")]
 mod feature;
+mod fixed;
 mod link;
 mod manifest;
 mod options;
@@ -13,10 +14,11 @@ mod value;
 
 use std::path::PathBuf;
 
-use m2v_core::{ConstantKey, ConstantValue};
+use m2v_core::{Api, ConstantKey, ConstantValue};
 
 #[cfg(feature = "msl")]
 pub(crate) use feature::Dependency;
+pub use fixed::{Fixed, FixedOption};
 pub(crate) use manifest::Manifest;
 pub use options::{OPTIONS, Override, SWITCHES, Spelling, Switches, Syntax};
 pub use select::{Choice, Entry, Selector};
@@ -107,6 +109,11 @@ impl Settings {
     /// Whether `buffer-offsets` is on for any function.
     pub(crate) fn has_buffer_offsets(&self) -> bool {
         self.overrides.iter().any(|rule| rule.values.buffer_offsets == Some(true))
+    }
+
+    /// Whether any function may be translated for wgpu.
+    pub(crate) fn has_wgpu_target(&self) -> bool {
+        self.overrides.iter().any(|rule| rule.values.api == Some(Api::Wgpu))
     }
 
     pub(crate) fn validate(&self) -> Result<(), Diagnostic> {

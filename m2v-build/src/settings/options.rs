@@ -7,8 +7,9 @@ use std::sync::Arc;
 use m2v_core::{ConstantKey, ConstantValue, Options};
 
 use super::link::LinkedLibrary;
-use super::{Value, constant, constant_name, option_setters, option_table};
+use super::{Fixed, FixedOption, Value, constant, constant_name, option_setters, option_table};
 use crate::output::{Digest, Hasher};
+use crate::{Interpolation, TextureFormat};
 
 /// How the manifest and the command line spell an option.
 pub struct Spelling {
@@ -41,6 +42,8 @@ pub enum Syntax {
     Strings(fn(&mut Override, &str)),
     /// Names with [`Value`]s, for [`Override::constant`].
     Constants,
+    /// What [`Fixed::add`] takes.
+    Fixed(FixedOption),
 }
 
 /// A setting of the whole build that is on or off.
@@ -153,6 +156,10 @@ macro_rules! define_options {
         /// Every option that can stand in an [`Override`].
         pub const OPTIONS: &[Spelling] = &[
             CONSTANTS,
+            FixedOption::Threadgroup.spelling(),
+            FixedOption::ThreadgroupMemory.spelling(),
+            FixedOption::TextureFormat.spelling(),
+            FixedOption::Interpolation.spelling(),
             $(
                 $(Spelling {
                     key: $list_key,
@@ -216,6 +223,8 @@ pub struct Override {
     pub(super) entry: Option<String>,
     pub(crate) values: Values,
     pub(crate) constants: Vec<(ConstantKey, ConstantValue)>,
+    #[doc(hidden)]
+    pub fixed: Fixed,
     /// [`Settings::read_links`](super::Settings::read_links) opens each path of `link`, and moves it here.
     pub(super) linked: Vec<Arc<LinkedLibrary>>,
     pub(super) variants: BTreeMap<String, Variant>,
@@ -226,6 +235,7 @@ pub struct Override {
 pub(super) struct Variant {
     pub constants: Vec<(ConstantKey, ConstantValue)>,
     pub defines: Vec<String>,
+    pub fixed: Fixed,
 }
 
 impl Override {
@@ -264,6 +274,44 @@ impl Override {
         self
     }
 
+    /// Like [`threadgroup`](Self::threadgroup), for one variant. It adds the variant if that is new.
+    pub fn variant_threadgroup(&mut self, variant: impl Into<String>, size: [u32; 3]) -> &mut Self {
+        self.fixed_of(variant.into()).threadgroup = Some(size);
+        self
+    }
+
+    /// Like [`threadgroup_memory`](Self::threadgroup_memory), for one variant.
+    pub fn variant_threadgroup_memory(&mut self, variant: impl Into<String>, index: u32, bytes: u32) -> &mut Self {
+        self.fixed_of(variant.into()).threadgroup_memory.push((index, bytes));
+        self
+    }
+
+    /// Like [`texture_format`](Self::texture_format), for one variant.
+    pub fn variant_texture_format(
+        &mut self,
+        variant: impl Into<String>,
+        name_or_index: impl ToString,
+        format: TextureFormat,
+    ) -> &mut Self {
+        self.fixed_of(variant.into()).texture_formats.push((name_or_index.to_string(), format));
+        self
+    }
+
+    /// Like [`interpolation`](Self::interpolation), for one variant.
+    pub fn variant_interpolation(
+        &mut self,
+        variant: impl Into<String>,
+        varying: impl Into<String>,
+        mode: Interpolation,
+    ) -> &mut Self {
+        self.fixed_of(variant.into()).interpolation.push((varying.into(), mode));
+        self
+    }
+
+    pub(super) fn fixed_of(&mut self, variant: String) -> &mut Fixed {
+        &mut self.variants.entry(variant).or_default().fixed
+    }
+
     option_table!(option_setters);
 
     fn options(&mut self) -> &mut Self {
@@ -272,6 +320,7 @@ impl Override {
 
     pub(super) fn apply(&self, options: &mut Options) {
         self.values.apply(options);
+        self.fixed.apply(options);
         options.constants.extend_from_slice(&self.constants);
     }
 }
@@ -281,6 +330,7 @@ impl Override {
 pub(super) fn digest(options: &Options, linked: Digest) -> Digest {
     let mut hasher = Hasher::default();
     Values::hash(options, &mut hasher);
+    Fixed::hash(options, &mut hasher);
     hasher.digest(linked);
     for (key, value) in &options.constants {
         hasher.text(&constant_name(key));
@@ -344,6 +394,17 @@ mod tests {
                     }
                 }
                 Syntax::Paths(store) => add(&|rule| store(rule, "a".into())),
+                Syntax::Fixed(option) => {
+                    let texts = match option {
+                        FixedOption::Threadgroup => ["1,2", "2,1", "1"],
+                        FixedOption::ThreadgroupMemory => ["0=16", "0=32", "1=16"],
+                        FixedOption::TextureFormat => ["a=r32float", "a=r32uint", "b=r32float"],
+                        FixedOption::Interpolation => ["a=flat", "a=sample_perspective", "b=flat"],
+                    };
+                    for text in texts {
+                        add(&|rule| rule.fixed.add(option, text).unwrap());
+                    }
+                }
                 Syntax::Constants => {
                     for value in [true.into(), 1.into(), 1.0.into(), [1].into(), (-1.0).into(), Value::UNSET] {
                         add(&|rule| _ = rule.constant("a", value.clone()));

@@ -81,6 +81,7 @@ impl<'a> Selector<'a> {
             let mut options = options.clone();
             for variant in rules.iter().filter_map(|rule| rule.variants.get(name?)) {
                 options.constants.extend_from_slice(&variant.constants);
+                variant.fixed.apply(&mut options);
             }
             choices.push(Choice { variant: name.cloned(), options, source, linked });
         }

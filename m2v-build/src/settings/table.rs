@@ -3,7 +3,7 @@
 //! One row gives an option its field, its setter in [`Build`](crate::Build) and [`Override`](crate::Override), its key
 //! in the manifest, its flag with its help, and its part of the cache key. To add an option, give it a field in the
 //! core's `Options` or in `SourceOptions`, a row here, and a line in `docs/settings.md`. Only `constants`, which maps
-//! names to typed values, is written out in `options.rs`.
+//! names to typed values, is written out in `options.rs`, and the options with values of their own in `fixed.rs`.
 
 /// Hands the table to the macro `$consumer`. A row has these columns:
 ///
@@ -21,6 +21,9 @@ macro_rules! option_table {
         $consumer! {
             group "Translation" for m2v_core::Options: apply, hash;
             singles {
+                /// Sets the API that takes the modules. The default is Vulkan.
+                target($crate::Api) => api, "target", "target" Some("API"),
+                    "The API that takes the modules [default: vulkan]";
                 /// Sets the oldest Vulkan that must accept the modules. The default is 1.2.
                 vulkan($crate::VulkanVersion) => vulkan, "vulkan", "vulkan" Some("VERSION"),
                     "The oldest Vulkan that must accept the modules [default: 1.2]";
@@ -45,6 +48,15 @@ macro_rules! option_table {
                 /// Sets the layout of cooperative tensors that kernels count on. By default each one's code must show it.
                 tensor_layout($crate::TensorLayout) => tensor_layout, "tensor-layout", "tensor-layout" Some("GPU"),
                     "The layout of cooperative tensors that kernels count on [default: each one's code must show it]";
+                /// Sets whether a kernel for wgpu takes its grid as immediates, rather than in a uniform buffer. It does by default.
+                immediates(bool) => immediates, "immediates", "no-immediates" None,
+                    "For wgpu, take the grid in a uniform buffer rather than as immediates";
+                /// Sets whether modules for wgpu may need any of its features. They may by default.
+                wgpu_features(bool) => wgpu_features, "wgpu-features", "no-wgpu-features" None,
+                    "For wgpu, need none of its features, and refuse a function that must";
+                /// For wgpu, makes every storage buffer writable if one is, so that one buffer can be bound to several.
+                in_place(bool) => in_place, "in-place", "in-place" None,
+                    "For wgpu, let one buffer be bound as both an input and an output";
                 /// Forces a slower way of lowering, to diagnose the translator or a driver.
                 tier($crate::Tier) => tier, "tier", "tier" Some("NAME"),
                     "Force a slower way of lowering, to diagnose the translator or a driver";
@@ -127,6 +139,31 @@ macro_rules! option_setters {
         /// Folds in a function constant, given by name or by index.
         pub fn constant(&mut self, name_or_index: impl ToString, value: impl Into<$crate::Value>) -> &mut Self {
             self.options().constants.push($crate::settings::constant(name_or_index, value));
+            self
+        }
+
+        /// Fixes the threads per threadgroup in the modules. A kernel for wgpu needs it.
+        pub fn threadgroup(&mut self, size: [u32; 3]) -> &mut Self {
+            self.options().fixed.threadgroup = Some(size);
+            self
+        }
+
+        /// Fixes the length of the argument `threadgroup(index)`. wgpu needs each one.
+        pub fn threadgroup_memory(&mut self, index: u32, bytes: u32) -> &mut Self {
+            self.options().fixed.threadgroup_memory.push((index, bytes));
+            self
+        }
+
+        /// Fixes the format of a writable texture, given by name or by index. wgpu needs each one.
+        pub fn texture_format(&mut self, name_or_index: impl ToString, format: $crate::TextureFormat) -> &mut Self {
+            self.options().fixed.texture_formats.push((name_or_index.to_string(), format));
+            self
+        }
+
+        /// For wgpu, sets how a vertex function's output is interpolated, where the build's fragment functions do not
+        /// tell.
+        pub fn interpolation(&mut self, varying: impl Into<String>, mode: $crate::Interpolation) -> &mut Self {
+            self.options().fixed.interpolation.push((varying.into(), mode));
             self
         }
     };

@@ -7,3 +7,4 @@ pub mod pointers;
 pub mod positions;
 pub mod simd;
 pub mod textures;
+pub mod wgpu;

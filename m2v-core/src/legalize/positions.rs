@@ -26,10 +26,12 @@ use crate::ir::{
     Binary, Builder, Edge, Function, IntCompare, Machine, Op, Placeholder, Position, Rewrite, Role, Terminator, Type,
     Value,
 };
+use crate::limits;
 use crate::metal::Stage;
 use crate::state::{Form, Input, Plan, Schedule};
 
 pub fn lower(f: &mut Function, input: Input, plan: Plan) -> Result<()> {
+    check_threadgroup(input)?;
     let is_index_visible = plan.form != Form::Plain || uses_index(f, input);
     let body = f.add_block();
     f.blocks[body] = std::mem::take(&mut f.blocks[Function::ENTRY]);
@@ -66,6 +68,23 @@ pub fn lower(f: &mut Function, input: Input, plan: Plan) -> Result<()> {
             }
         }))
     })
+}
+
+/// Checks the size that the options give the threadgroup, or that the host can give one later.
+fn check_threadgroup(input: Input) -> Result<()> {
+    let Some([x, y, z]) = input.fixed_threadgroup() else {
+        if input.entry.stage == Stage::Kernel && !input.profile().specializes_sizes {
+            return Err(Error::bad_option(
+                "wgpu must know the size of the threadgroup: give it in `threadgroup` (`--threadgroup X,Y,Z`)",
+            ));
+        }
+        return Ok(());
+    };
+    let most = input.interface.max_threads.map_or(limits::THREADS, |most| most.min(limits::THREADS));
+    if (1..=most).contains(&x.saturating_mul(y).saturating_mul(z)) {
+        return Ok(());
+    }
+    Err(Error::bad_option(format!("`threadgroup` is {x},{y},{z}, but the function takes from 1 to {most} threads")))
 }
 
 /// If the operation is an argument that holds a position, that position and the argument's name.
@@ -136,8 +155,10 @@ impl Thread {
     /// dispatched size, which is a constant to the driver and so cheaper to divide by.
     fn locate(b: &mut Builder, input: Input, plan: Plan, is_index_visible: bool) -> Self {
         let axes = [0, 1, 2];
-        let dispatched_size =
-            THREADGROUP_SIZE_IDS.map(|id| b.op(Op::Machine(Machine::SpecConstant(id)), Type::I32, &[]));
+        let dispatched_size = match input.fixed_threadgroup() {
+            Some(size) => size.map(|threads| b.i32(threads)),
+            None => THREADGROUP_SIZE_IDS.map(|id| b.spec_constant(id)),
+        };
         let grid = axes.map(|axis| match input.entry.stage {
             Stage::Kernel => b.op(Op::Machine(Machine::PushConstant(4 * axis as u32)), Type::I32, &[]),
             _ => b.i32(0),

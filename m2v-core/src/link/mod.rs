@@ -43,6 +43,8 @@ pub struct Linker {
     /// The vertex and mesh functions. It is empty unless one of them gives a varying for each primitive, since
     /// otherwise they have nothing to tell a fragment function.
     producers: Vec<Signature>,
+    /// The fragment functions, which tell a vertex function for wgpu how its outputs are interpolated.
+    fragments: Vec<Signature>,
 }
 
 impl Linker {
@@ -59,18 +61,21 @@ impl Linker {
     pub fn relink(functions: &[Signature], pinned: &[(String, u32)], earlier: &BTreeMap<String, Place>) -> Self {
         let mut signatures = Vec::new();
         let mut producers = Vec::new();
+        let mut fragments = Vec::new();
         let mut has_per_primitive_data = false;
         for function in functions {
             signatures.push(function);
             if function.gives() {
                 has_per_primitive_data |= function.varyings.iter().any(|output| output.per_primitive);
                 producers.push(function.clone());
+            } else {
+                fragments.push(function.clone());
             }
         }
         if !has_per_primitive_data {
             producers.clear();
         }
-        Self { locations: Locations::relink(&signatures, pinned, earlier), producers }
+        Self { locations: Locations::relink(&signatures, pinned, earlier), producers, fragments }
     }
 
     /// The place of each varying.
@@ -78,12 +83,19 @@ impl Linker {
         &self.locations
     }
 
-    /// Sets [`Options::locations`] and completes [`Options::per_primitive`] for one of the functions.
+    /// Sets [`Options::locations`] for one of the functions, and completes [`Options::per_primitive`] and
+    /// [`Options::interpolation`].
     ///
-    /// `partners` are the vertex or mesh functions that a fragment function is drawn with. If it is empty, any of the
-    /// linked ones may be. It is an error if they disagree on whether an input comes once for each primitive.
+    /// `partners` are the functions of the other stage that it is drawn with. If it is empty, any of the linked ones
+    /// may be. It is an error if they disagree on whether an input comes once for each primitive, or for wgpu on how an
+    /// output is interpolated.
     pub fn configure(&self, function: &Signature, partners: &[&Signature], options: &mut Options) -> Result<()> {
         options.locations = Some(self.locations.clone());
+        if function.gives() && options.api.profile().matches_varyings {
+            let linked: Vec<&Signature> = self.fragments.iter().collect();
+            let fragments = if partners.is_empty() { &linked } else { partners };
+            function.choose_interpolation(fragments, !partners.is_empty(), &mut options.interpolation)?;
+        }
         if function.gives() {
             return Ok(());
         }

@@ -54,6 +54,10 @@ fn mismatch(input: &Varying, outputs: &[Varying]) -> Option<String> {
         Some("gives it for each primitive: name it in the fragment function's `per-primitive` setting".to_owned())
     } else if input.per_primitive && !output.per_primitive {
         Some("gives it for each vertex, and the fragment function's `per-primitive` setting names it".to_owned())
+    } else if let (Some(given), Some(read)) = (output.interpolation, input.interpolation)
+        && given != read
+    {
+        Some(format!("gives it as `{}`, not as `{}`: set `interpolation` for it", given.name(), read.name()))
     } else if (output.location, output.component) != (input.location, input.component) {
         Some("was not linked with it".to_owned())
     } else {

@@ -1,6 +1,6 @@
 //! The types of textures and acceleration structures.
 
-use super::ScalarType;
+use super::{ScalarType, TextureFormat};
 use crate::macros::{named_enum, record};
 
 named_enum! {
@@ -37,10 +37,18 @@ record! {
         pub scalar: ScalarType,
         /// The `VkFormat` that the view must have, if only one will do.
         pub format: Option<i32>,
+        /// The same format by name, if the options gave it.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub storage_format: Option<TextureFormat>,
         /// Whether the function uses the alpha of a `read`, which outside the texture is 1 if the format has no alpha.
-        /// For such a format at `texture(n)`, the host must set specialization constant `1048704 + n` to 1.
+        /// For such a format at `texture(n)`, the host must set specialization constant `1048704 + n` to 1. For
+        /// wgpu that is override `65280 + n`.
         #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
         pub needs_alpha_flag: bool,
+        /// For wgpu, whether the function reads or writes a layer of the array `texture(n)`. If that layer may not
+        /// exist, the host must give the number of layers in override `65408 + n`.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        pub needs_layer_count: bool,
     }
 }
 

@@ -6,9 +6,9 @@ pub use linked::VisibleFunction;
 pub(crate) use linked::{Linkage, Origin};
 
 use crate::macros::named_enum;
-use crate::metal::Constant;
-use crate::reflect::{Partition, Winding};
-use crate::target::{Feature, Simd, Target, Tier, VulkanVersion};
+use crate::metal::{Constant, TextureFormat};
+use crate::reflect::{Interpolation, Partition, Winding};
+use crate::target::{Api, Feature, Simd, Target, Tier, VulkanVersion};
 use crate::varyings::Locations;
 
 named_enum! {
@@ -73,7 +73,9 @@ pub enum ConstantValue {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Options {
-    /// The target. 1.2 by default.
+    /// The API that takes the module. [`Api::Vulkan`] by default.
+    pub api: Api,
+    /// The oldest Vulkan that must accept the module. 1.2 by default.
     pub vulkan: VulkanVersion,
     /// Features that the module must do without.
     pub without: Vec<Feature>,
@@ -84,7 +86,7 @@ pub struct Options {
     pub constants: Vec<(ConstantKey, ConstantValue)>,
     /// Adds a byte offset per buffer to the push constants, for hosts that bind slices.
     pub buffer_offsets: bool,
-    /// Negates clip-space y in the last stage before the rasteriser. On by default.
+    /// Negates clip-space y in the last stage before the rasteriser. On by default. wgpu never needs it.
     pub flip_y: bool,
     /// Forces a slower way of lowering, to diagnose the translator or a driver.
     pub tier: Option<Tier>,
@@ -107,11 +109,28 @@ pub struct Options {
     /// Where the function's varyings go; a [`Linker`](crate::Linker) sets it. By default they are placed as if it
     /// were the only function.
     pub locations: Option<Locations>,
+    /// The threads per threadgroup, to fix in the module. A kernel for wgpu needs it.
+    pub threadgroup: Option<[u32; 3]>,
+    /// The index and the length in bytes of `threadgroup(n)` arguments, to fix in the module. wgpu needs each one.
+    /// In this list and the next two, the later of two entries wins.
+    pub threadgroup_memory: Vec<(u32, u32)>,
+    /// The formats of writable textures, by the argument's name or index. wgpu needs each one.
+    pub texture_formats: Vec<(String, TextureFormat)>,
+    /// For wgpu, how the fragment function interpolates a vertex function's outputs, by name or key. A
+    /// [`Linker`](crate::Linker) completes it.
+    pub interpolation: Vec<(String, Interpolation)>,
+    /// For wgpu, whether a kernel takes its grid as immediates rather than in a uniform buffer. On by default.
+    pub immediates: bool,
+    /// For wgpu, whether the module may need any of wgpu's features. On by default.
+    pub wgpu_features: bool,
+    /// For wgpu, makes every storage buffer writable if one is, so that one buffer can be bound to several.
+    pub in_place: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
         Self {
+            api: Api::Vulkan,
             vulkan: VulkanVersion::V1_2,
             without: Vec::new(),
             simd: Simd::Both,
@@ -127,12 +146,25 @@ impl Default for Options {
             tensor_layout: None,
             assume: Vec::new(),
             locations: None,
+            threadgroup: None,
+            threadgroup_memory: Vec::new(),
+            texture_formats: Vec::new(),
+            interpolation: Vec::new(),
+            immediates: true,
+            wgpu_features: true,
+            in_place: false,
         }
     }
 }
 
 impl Options {
     pub(crate) fn target(&self) -> Target<'_> {
-        Target { vulkan: self.vulkan, without: &self.without }
+        let has_only_words = self.api == Api::Wgpu && !self.wgpu_features;
+        Target { vulkan: self.vulkan, without: &self.without, profile: self.api.profile(), has_only_words }
+    }
+
+    /// The length in bytes that is given for `threadgroup(slot)`.
+    pub(crate) fn threadgroup_bytes(&self, slot: u32) -> Option<u32> {
+        self.threadgroup_memory.iter().rfind(|&&(given, _)| given == slot).map(|&(_, bytes)| bytes)
     }
 }

@@ -28,7 +28,7 @@ use crate::ir::{Function, Phase, Structure};
 use crate::legalize::control::{
     emulate, flatten, linearize, locals, meetings, reducible, repair, scopes, selectors, structurize,
 };
-use crate::legalize::{brackets, numbers, pointers, positions, simd, textures};
+use crate::legalize::{brackets, numbers, pointers, positions, simd, textures, wgpu};
 use crate::limits;
 use crate::metal::Stage;
 use crate::reflect::{self, DeclineReason};
@@ -196,6 +196,9 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     runner.try_run_with(Pass::Textures, |f, resources| textures::legalize(f, input, probes, resources))?;
     // After everything that makes narrow or 64-bit arithmetic, and with no dead users of high halves.
     runner.run(Pass::DeadCode, dead_code::remove)?;
+    if input.profile().is_read_by_naga {
+        runner.try_run_with(Pass::RefuseWgpu, |f, resources| wgpu::refuse::refuse(f, input, plan, resources))?;
+    }
     runner.try_run_with(Pass::Numbers, |f, resources| {
         numbers::legalize(f, input.options.target(), plan, &resources.memory)
     })?;
@@ -267,14 +270,37 @@ fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Re
     if runner.run_with(Pass::Brackets, |f, resources| brackets::add(f, stage, plan.form, resources))? {
         runner.run_with(Pass::Locals, |f, resources| locals::replace_params(f, &mut resources.memory))?;
     }
+    if !input.profile().has_switches {
+        // Otherwise `structurize` would make the function reducible, with switches of its own.
+        runner
+            .run_with(Pass::Reducible, |f, resources| reducible::make_reducible(f, &mut resources.memory))?
+            .ok_or(TOO_DEEP)?;
+        runner.run(Pass::Switches, wgpu::switches::lower)?;
+    }
     runner.step(Pass::Structurize, |runner| {
         let structure = structurize::structurize(&mut runner.f, &mut runner.resources.memory);
         runner.structure = Some(structure.ok_or(TOO_DEEP)?);
         Ok::<(), Stop>(())
     })?;
     runner.run_with(Pass::Repair, |f, resources| repair::repair(f, &mut resources.memory))?;
+    spell_out(&mut runner, input)?;
     let structure = runner.structure.ok_or_else(|| Error::internal("the function has no structure"))?;
     Ok(Legalized { f: runner.f, structure, resources: runner.resources })
+}
+
+/// Rewrites what the target would reject or misread. It comes last, so that nothing folds it back.
+fn spell_out(runner: &mut Runner, input: Input) -> Result<()> {
+    let profile = input.profile();
+    if profile.is_read_by_naga {
+        runner.run(Pass::Instructions, wgpu::instructions::lower)?;
+    }
+    if !profile.has_float_controls {
+        runner.run_with(Pass::Roundings, |f, resources| wgpu::roundings::keep(f, input.entry.stage, resources))?;
+    }
+    if profile.is_read_by_naga {
+        runner.run_with(Pass::Constants, |f, resources| wgpu::constants::shield(f, &mut resources.memory))?;
+    }
+    Ok(())
 }
 
 /// Writes the module and its reflection, and checks both. `history` is how the cascade came to this plan.
@@ -299,6 +325,9 @@ pub fn write(
     let reflection = back::reflection::describe(program, requires, history)?;
     observer.step("reflection");
     back::check::interface(&checked, input.options.vulkan, &reflection)?;
+    if input.profile().is_read_by_naga {
+        back::check::naga::check(&words, &checked.ids, &reflection)?;
+    }
     observer.step("check-interface");
     Ok(Shader { words, reflection })
 }

@@ -35,6 +35,7 @@ named_enum! {
         Pointers = "pointers",
         Textures = "textures",
         DeadCode = "dead-code",
+        RefuseWgpu = "refuse-wgpu",
         Numbers = "numbers",
         Meetings = "meetings",
         Locals = "locals",
@@ -45,8 +46,12 @@ named_enum! {
         Emulate = "emulate",
         Flatten = "flatten",
         Brackets = "brackets",
+        Switches = "switches",
         Structurize = "structurize",
         Repair = "repair",
+        Instructions = "instructions",
+        Roundings = "roundings",
+        Constants = "constants",
     }
 }
 
@@ -63,11 +68,11 @@ impl Pass {
             Probes | Rays | Refuse | Interface | Gradients | Unroll | SparseArrays | MatrixMemory | TileCopy
             | Traps | Threads | MergeAccesses => Phase::Scalar,
             Maths | Pragmas | Simd | Positions => Phase::Expanded,
-            Pointers | Textures | DeadCode => Phase::PointerFree,
+            Pointers | Textures | DeadCode | RefuseWgpu => Phase::PointerFree,
             Numbers | Meetings => Phase::Legal,
             Locals | Selectors => Phase::Parameterless,
-            Reducible | Scopes | Linearize | Emulate | Flatten | Brackets | Structurize => Phase::Rearranged,
-            Repair => Phase::Structured,
+            Reducible | Scopes | Linearize | Emulate | Flatten | Brackets | Switches | Structurize => Phase::Rearranged,
+            Repair | Instructions | Roundings | Constants => Phase::Structured,
         }
     }
 }

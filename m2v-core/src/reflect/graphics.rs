@@ -1,7 +1,7 @@
 //! Reflection of stage interfaces, textures and samplers.
 
 use super::LayerSource;
-use crate::macros::record;
+use crate::macros::{named_enum, record};
 use crate::metal::{AccelerationStructure, ScalarType, Stage, Texture};
 
 record! {
@@ -121,6 +121,22 @@ record! {
         /// Whether a mesh function gives it once for each primitive.
         #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
         pub per_primitive: bool,
+        /// Present for wgpu, where both stages must agree in it.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub interpolation: Option<Interpolation>,
+    }
+}
+
+named_enum! {
+    /// How a varying is interpolated, by the name of Metal's attribute.
+    Interpolation {
+        CenterPerspective = "center_perspective",
+        CentroidPerspective = "centroid_perspective",
+        SamplePerspective = "sample_perspective",
+        CenterNoPerspective = "center_no_perspective",
+        CentroidNoPerspective = "centroid_no_perspective",
+        SampleNoPerspective = "sample_no_perspective",
+        Flat = "flat",
     }
 }
 

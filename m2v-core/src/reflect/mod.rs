@@ -3,14 +3,16 @@
 mod graphics;
 mod requirements;
 mod stages;
+mod wgpu;
 
 pub use graphics::*;
 pub use requirements::*;
 pub use stages::*;
+pub use wgpu::*;
 
 pub use crate::metal::{
-    AccelerationStructure, Constant, DataType, Field, Indirect, PatchType, ScalarType, Stage, Texture, Topology,
-    ViewType,
+    AccelerationStructure, Constant, DataType, Field, Indirect, PatchType, ScalarType, Stage, Texture, TextureFormat,
+    Topology, ViewType,
 };
 pub use crate::target::Feature;
 
@@ -31,11 +33,11 @@ record! {
         pub stage: Stage,
         /// The form of the SIMD operations, or `None` when there are none.
         pub simd: Option<Simd>,
-        /// What the storage buffer at binding 31 must hold, if the module has one.
+        /// What the storage buffer of slot 31 must hold, if the module has one.
         pub address_table: Option<AddressTable>,
         /// Every descriptor, by set and binding, the address table included.
         pub bindings: Vec<Binding>,
-        /// The size of the push constant range that starts at offset 0.
+        /// The size of the push constant range that starts at offset 0, or of wgpu's immediates.
         pub push_constant_size: u32,
         /// The function constants that remain to be specialized.
         pub constants: Vec<Constant>,
@@ -64,6 +66,9 @@ record! {
         pub imageblock: Option<Imageblock>,
         /// What the device must offer.
         pub requires: Requirements,
+        /// Present if the module is for wgpu.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub wgpu: Option<Wgpu>,
         /// How the function was lowered.
         pub plan: Plan,
     }
@@ -88,6 +93,7 @@ named_enum! {
         UniformTexelBuffer = "uniform_texel_buffer",
         StorageTexelBuffer = "storage_texel_buffer",
         StorageBuffer = "storage_buffer",
+        UniformBuffer = "uniform_buffer",
         InputAttachment = "input_attachment",
         AccelerationStructure = "acceleration_structure",
     }
@@ -102,6 +108,7 @@ impl DescriptorType {
             Self::StorageImage => 3,
             Self::UniformTexelBuffer => 4,
             Self::StorageTexelBuffer => 5,
+            Self::UniformBuffer => 6,
             Self::StorageBuffer => 7,
             Self::InputAttachment => 10,
             Self::AccelerationStructure => 1_000_150_000,
@@ -118,13 +125,22 @@ record! {
         pub set: u32,
         /// The binding number.
         pub binding: u32,
+        /// The `n` of `buffer(n)`, `texture(n)` or `sampler(n)`, or 31 for the address table. It is `None` for all
+        /// else, and in JSON that release 0.1.0 wrote.
+        pub slot: Option<u32>,
         /// The descriptor type.
         #[cfg_attr(feature = "serde", serde(rename = "type"))]
         pub descriptor: DescriptorType,
         /// The number of descriptors; 0 for an array of the [heap](Handle::Heap).
         pub count: u32,
-        /// Whether the module writes to it.
+        /// Whether the module writes to it. For wgpu, whether the layout must make it writable.
         pub written: bool,
+        /// For wgpu, how a texture or sampler is used.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub access: Option<Access>,
+        /// For a uniform buffer, the fewest bytes that may be bound.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub min_size: Option<u32>,
         /// Whether a specialization constant gates it. It needs some descriptor even when off.
         pub optional: bool,
         /// Present for `buffer(n)` arguments.
@@ -170,6 +186,9 @@ record! {
     Kernel {
         /// The kernel's `max_total_threads_per_threadgroup`.
         pub max_threads: Option<u32>,
+        /// The threads per threadgroup, if the options fixed them. The module then runs with no other size.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub threadgroup: Option<[u32; 3]>,
         /// Whether the grid must be a whole number of threadgroups.
         pub whole_groups: bool,
         /// The threads per threadgroup must be a multiple of this.
@@ -190,6 +209,9 @@ record! {
         pub name: String,
         /// The `n`.
         pub index: u32,
+        /// Its length, if the options fixed that.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub bytes: Option<u32>,
     }
 }
 

@@ -11,7 +11,7 @@
 use std::ops::Range;
 
 use super::{MetalSampler, NumericKind};
-use crate::contract::{LACKS_ALPHA_ID, STATIC_SAMPLER_BINDINGS, TEXTURE_BINDINGS};
+use crate::contract::{LACKS_ALPHA_ID, STATIC_SAMPLER_BINDINGS, TEXTURE_BINDINGS, TEXTURE_LAYERS_ID};
 use crate::error::{Error, Result};
 use crate::ir::{
     Builder, GlobalId, GraphicsOp, Module, Op, Placeholder, ResourceId, Space, Table, TextureOp, TextureShape, Type,
@@ -64,6 +64,11 @@ impl Resource {
         first..first + self.count
     }
 
+    /// The specialization constant that has the number of an array texture's layers, where no query gives it.
+    pub fn layer_count_id(&self) -> Option<u32> {
+        TEXTURE_BINDINGS.contains(&self.binding).then(|| TEXTURE_LAYERS_ID + self.binding - TEXTURE_BINDINGS.start)
+    }
+
     /// The kind of an image's texels.
     pub fn kind(&self) -> NumericKind {
         match self.handle {
@@ -90,7 +95,9 @@ impl Resource {
     /// Whether one descriptor can serve both. The format is a consequence of use, not of the type.
     fn agrees_with(&self, other: &Self) -> bool {
         let typed = |handle: &Handle| match handle {
-            Handle::Texture(texture) => Handle::Texture(Texture { format: None, ..texture.clone() }),
+            Handle::Texture(texture) => {
+                Handle::Texture(Texture { format: None, storage_format: None, ..texture.clone() })
+            }
             other => other.clone(),
         };
         (self.descriptor, self.count, typed(&self.handle)) == (other.descriptor, other.count, typed(&other.handle))
@@ -248,7 +255,18 @@ impl Handles {
 
 impl Texture {
     pub(crate) fn new(TextureShape { view, multisampled, depth }: TextureShape, kind: NumericKind) -> Self {
-        Self { view, multisampled, depth, scalar: kind.scalar(), format: None, needs_alpha_flag: false }
+        let scalar = kind.scalar();
+        let (needs_alpha_flag, needs_layer_count) = (false, false);
+        Self {
+            view,
+            multisampled,
+            depth,
+            scalar,
+            format: None,
+            storage_format: None,
+            needs_alpha_flag,
+            needs_layer_count,
+        }
     }
 
     pub(crate) fn shape(&self) -> TextureShape {

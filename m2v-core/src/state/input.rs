@@ -1,8 +1,11 @@
 //! What a translation starts from.
 
+use super::{Form, SharedLength};
+use crate::contract::SIMD_LANES;
 use crate::error::{Error, Result};
 use crate::ir::{Entry, GlobalId, Interface, Module};
 use crate::options::Options;
+use crate::target::Profile;
 
 /// One entry point and the caller's options. No pass changes them.
 #[derive(Clone, Copy)]
@@ -22,6 +25,32 @@ impl<'a> Input<'a> {
             return Err(Error::malformed(format!("its metadata describes {described} of {taken} arguments")));
         }
         Ok(Self { module, entry, interface, options })
+    }
+
+    pub fn profile(&self) -> &'static Profile {
+        self.options.api.profile()
+    }
+
+    /// The threads per threadgroup, if the stage has threadgroups and the options fix their size.
+    pub fn fixed_threadgroup(&self) -> Option<[u32; 3]> {
+        self.options.threadgroup.filter(|_| self.entry.stage.has_threadgroups())
+    }
+
+    /// The size of such a workgroup, in whole SIMD groups if the form has any. `positions` has checked the threads.
+    pub fn fixed_invocations(&self, form: Form) -> Option<u32> {
+        let [x, y, z] = self.fixed_threadgroup()?;
+        Some((x * y * z).next_multiple_of(if form == Form::Plain { 1 } else { SIMD_LANES }))
+    }
+
+    /// How many elements of `unit` bytes some threadgroup memory has, unless the pipeline decides that.
+    pub fn fixed_elements(&self, length: SharedLength, unit: u32, form: Form) -> Option<u32> {
+        match length {
+            SharedLength::Elements(count) => Some(count),
+            SharedLength::PerThread(count) => Some(count * self.fixed_invocations(form)?),
+            // An array cannot be empty.
+            SharedLength::Argument { slot, .. } => Some(self.options.threadgroup_bytes(slot)?.div_ceil(unit).max(1)),
+            SharedLength::Stage => None,
+        }
     }
 
     /// The globals whose values the interface depends on. A gate is a byte and a number an i32, so a global of any

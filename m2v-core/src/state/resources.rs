@@ -25,6 +25,8 @@ pub struct Resources {
     pub reads_user_ids: bool,
     /// Whether a point's size can be other than 1.
     pub sizes_points: bool,
+    /// Whether the position is there only because the API demands one.
+    pub has_unused_position: bool,
 }
 
 impl Resources {
@@ -38,6 +40,7 @@ impl Resources {
             sample_id: None,
             reads_user_ids: false,
             sizes_points: false,
+            has_unused_position: false,
         }
     }
 
@@ -45,6 +48,11 @@ impl Resources {
     pub fn interlocks(&self, stage: Stage) -> bool {
         stage == Stage::Fragment
             && (self.stage.ordered || self.handles.claimed.values().any(|resource| resource.ordered))
+    }
+
+    /// Whether a fragment function gives two colours for dual-source blending.
+    pub fn has_second_source(&self) -> bool {
+        self.variables.values().any(|variable| variable.place().2.is_some())
     }
 
     /// The input variable with this purpose, which is made if there is none.

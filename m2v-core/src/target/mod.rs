@@ -1,8 +1,10 @@
 //! The device that a module is written for, and the ways to fit a function to it.
 
 mod features;
+mod profile;
 
 pub use features::Feature;
+pub use profile::{Api, Profile};
 
 use crate::macros::named_enum;
 
@@ -12,11 +14,17 @@ pub struct Target<'a> {
     pub vulkan: VulkanVersion,
     /// The features that the module must do without.
     pub without: &'a [Feature],
+    pub profile: &'static Profile,
+    /// Whether the module must do without 16-bit types, whatever `without` says.
+    pub has_only_words: bool,
 }
 
 impl Target<'_> {
     pub fn allows(self, feature: Feature) -> bool {
+        use Feature::*;
         !self.without.contains(&feature)
+            && self.profile.features.is_none_or(|features| features.contains(&feature))
+            && !(self.has_only_words && matches!(feature, ShaderFloat16 | ShaderInt16 | StorageBuffer16BitAccess))
     }
 }
 

@@ -5,6 +5,7 @@
 //! each module states. So functions that may be drawn together must agree on a place for each key beforehand: a
 //! [`Signature`] lists the varyings of one function, and [`Locations`] places those of several.
 
+mod interpolation;
 mod placement;
 mod signature;
 

@@ -116,7 +116,7 @@ fn demands<'a>(functions: &[&'a Signature]) -> Vec<Demand<'a>> {
         let is_new_user = *users.entry(keys).or_insert(next_user) == next_user;
         for varying in &function.varyings {
             let key = varying.key.as_str();
-            let class = Class::of(varying, function.gives());
+            let class = Class::of(varying, function.gives()).filter(|_| !function.is_unpacked);
             let new = || Demand { key, users: Vec::new(), is_loose: true, components: 1, class, fixed: None };
             let demand = demands.entry(key).or_insert_with(new);
             if is_new_user {

@@ -17,6 +17,9 @@ record! {
         pub stage: Stage,
         /// Empty for all but vertex, mesh and fragment functions.
         pub varyings: Vec<Declaration>,
+        /// Whether each varying needs a location to itself.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        pub(super) is_unpacked: bool,
     }
 }
 
@@ -112,7 +115,12 @@ impl Declaration {
 impl Signature {
     /// That of a function without varyings.
     pub fn empty(entry: &str, stage: Stage) -> Self {
-        Self { entry: entry.to_owned(), stage, varyings: Vec::new() }
+        Self { entry: entry.to_owned(), stage, varyings: Vec::new(), is_unpacked: false }
+    }
+
+    /// Keeps its varyings from sharing locations, which wgpu cannot do. Call it before linking for wgpu.
+    pub fn forbid_packing(&mut self) {
+        self.is_unpacked = true;
     }
 
     /// Widens it to cover another build of the same function, such as one with other macros.

@@ -111,6 +111,8 @@ fn apply(options: &mut Options, word: &str) -> Option<()> {
         ("without", name) => options.without.push(Feature::from_name(name)?),
         ("assume", name) => options.assume.push(Assumption::from_name(name)?),
         ("tensor-layout", name) => options.tensor_layout = Some(TensorLayout::from_name(name)?),
+        ("target", name) => options.api = m2v_core::Api::from_name(name)?,
+        ("threadgroup", threads) => options.threadgroup = Some([threads.parse().ok()?, 1, 1]),
         ("buffer-offsets", "") => options.buffer_offsets = true,
         ("constant", setting) => {
             let (name, value) = setting.split_once(':')?;

@@ -13,7 +13,11 @@ fn stored_reflection_opens_whole() {
         let text = fs::read_to_string(&path).unwrap();
         let reflection: Reflection = serde_json::from_str(&text).unwrap();
         let [stored, again] = [text, serde_json::to_string(&reflection).unwrap()];
-        let [stored, again] = [stored, again].map(|text| serde_json::from_str::<Value>(&text).unwrap());
+        let [stored, mut again] = [stored, again].map(|text| serde_json::from_str::<Value>(&text).unwrap());
+        // That release wrote no slots.
+        for binding in again["bindings"].as_array_mut().unwrap() {
+            assert_eq!(binding.as_object_mut().unwrap().remove("slot"), Some(Value::Null));
+        }
         assert_eq!(stored, again, "{}", path.display());
         opened += 1;
     }

@@ -198,6 +198,8 @@ impl DescriptorType {
     pub const UNIFORM_TEXEL_BUFFER: Self = Self(4);
     /// A texture buffer that is written.
     pub const STORAGE_TEXEL_BUFFER: Self = Self(5);
+    /// For wgpu, a small `constant` argument, or the grid.
+    pub const UNIFORM_BUFFER: Self = Self(6);
     /// A `device` or `constant` buffer.
     pub const STORAGE_BUFFER: Self = Self(7);
     /// A colour that a fragment function reads.

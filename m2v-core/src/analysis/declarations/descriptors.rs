@@ -11,7 +11,7 @@
 use spirv::Decoration;
 
 use super::Usage;
-use crate::contract::{ADDRESS_TABLE_BINDING, HEAP_SET, PRIMITIVE_DATA_BINDING};
+use crate::contract::{ADDRESS_TABLE_BINDING, HEAP_SET, PRIMITIVE_DATA_BINDING, slot_of};
 use crate::ir::{ResourceId, Role, Space, Table, ViewId};
 use crate::reflect::Handle;
 use crate::state::{Input, Resource, Resources, Storage, StorageId};
@@ -21,9 +21,13 @@ pub struct Descriptor {
     pub source: DescriptorSource,
     pub set: u32,
     pub binding: u32,
+    /// Metal's own index.
+    pub slot: Option<u32>,
     /// A binding has one variable for each type at which the code uses it. All are decorated alike.
     pub variables: Vec<BoundVariable>,
     pub written: bool,
+    /// For a uniform buffer, the number of its elements.
+    pub uniform_elements: Option<u32>,
     pub attachment_index: Option<u32>,
     pub decorations: Vec<Decoration>,
 }
@@ -35,12 +39,15 @@ pub enum DescriptorSource {
     /// A texture, sampler, attachment or acceleration structure. For an array of the heap, it is the first type in use.
     Resource(ResourceId),
     PrimitiveData,
+    /// A uniform buffer in their place.
+    PushConstants,
 }
 
 #[derive(Clone, Copy)]
 pub enum BoundVariable {
     View(ViewId),
     Resource(ResourceId),
+    PushConstants,
 }
 
 pub(super) fn list(input: Input, resources: &Resources, usage: &Usage) -> Vec<Descriptor> {
@@ -64,8 +71,10 @@ pub(super) fn primitive_data() -> Descriptor {
         source: DescriptorSource::PrimitiveData,
         set: HEAP_SET,
         binding: PRIMITIVE_DATA_BINDING,
+        slot: None,
         variables: Vec::new(),
         written: false,
+        uniform_elements: None,
         attachment_index: None,
         decorations: vec![Decoration::NonWritable],
     }
@@ -100,6 +109,8 @@ fn buffers(input: Input, resources: &Resources, usage: &Usage) -> Vec<Descriptor
             source: DescriptorSource::Buffer(id),
             set: input.entry.stage.descriptor_set(),
             binding,
+            slot: slot_of(binding),
+            uniform_elements: None,
             variables: views.iter().copied().map(BoundVariable::View).collect(),
             written,
             attachment_index: None,
@@ -124,6 +135,8 @@ fn images(ids: &[ResourceId], set: u32, claimed: &Table<ResourceId, Resource>, u
         source: DescriptorSource::Resource(ids[0]),
         set,
         binding: resource.binding,
+        slot: slot_of(resource.binding).filter(|_| set != HEAP_SET),
+        uniform_elements: None,
         variables: ids.iter().copied().map(BoundVariable::Resource).collect(),
         written,
         attachment_index: match &resource.handle {

@@ -10,6 +10,7 @@ mod descriptors;
 mod modes;
 mod reconvergence;
 mod usage;
+mod wgpu;
 
 pub use descriptors::{BoundVariable, Descriptor, DescriptorSource};
 pub use modes::Mode;
@@ -17,7 +18,7 @@ pub use usage::Usage;
 
 use crate::error::Result;
 use crate::ir::{Function, Structure};
-use crate::state::{Input, Plan, Resources};
+use crate::state::{Input, Plan, Resources, StorageId};
 
 pub struct Declarations {
     pub usage: Usage,
@@ -28,6 +29,20 @@ pub struct Declarations {
     pub modes: Vec<Mode>,
 }
 
+impl Declarations {
+    /// The number of a buffer's elements, if it is a uniform buffer.
+    pub fn uniform_elements(&self, storage: StorageId) -> Option<u32> {
+        let is_it =
+            |descriptor: &&Descriptor| matches!(descriptor.source, DescriptorSource::Buffer(its) if its == storage);
+        self.descriptors.iter().find(is_it)?.uniform_elements
+    }
+
+    /// Whether the push constants lie in a uniform buffer instead.
+    pub fn binds_push_constants(&self) -> bool {
+        self.descriptors.last().is_some_and(|last| matches!(last.source, DescriptorSource::PushConstants))
+    }
+}
+
 pub fn decide(
     f: &Function,
     structure: &Structure,
@@ -36,8 +51,12 @@ pub fn decide(
     resources: &Resources,
 ) -> Result<Declarations> {
     let usage = Usage::of(f, structure, input.module, resources)?;
+    let mut descriptors = descriptors::list(input, resources, &usage);
+    if input.profile().is_read_by_naga {
+        wgpu::fit(&mut descriptors, f, structure, input, resources, &usage);
+    }
     Ok(Declarations {
-        descriptors: descriptors::list(input, resources, &usage),
+        descriptors,
         primitive_data: usage.reads_primitive_data.then(descriptors::primitive_data),
         modes: modes::list(f, structure, input.options.target(), plan, resources, &usage),
         usage,

@@ -20,6 +20,13 @@ pub(super) fn list(
 ) -> Vec<Mode> {
     let mut modes: Vec<Mode> = resources.modes.iter().map(|&mode| (mode, None)).collect();
     modes.extend(resources.stage.counts.iter().map(|&(mode, count)| (mode, Some(count))));
+    if target.profile.is_read_by_naga {
+        // These only let a driver test earlier, and wgpu would want a feature for them.
+        modes.retain(|(mode, _)| !matches!(mode, ExecutionMode::DepthGreater | ExecutionMode::DepthLess));
+    }
+    if !target.profile.has_float_controls {
+        return modes;
+    }
     if usage.has_precise_halves {
         modes.push((ExecutionMode::SignedZeroInfNanPreserve, Some(16)));
     }

@@ -14,7 +14,7 @@ impl EntryPoint<'_> {
         let mut views = vec![Vec::new(); bindings.len()];
         for &variable in self.variables {
             match self.class(variable) {
-                Some(StorageClass::StorageBuffer | StorageClass::UniformConstant) => {
+                Some(StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant) => {
                     let [set, binding] =
                         [Decoration::DescriptorSet, Decoration::Binding].map(|kind| self.decoration(variable, kind));
                     let reflected =
@@ -39,10 +39,11 @@ impl EntryPoint<'_> {
         ensure(described, "is reflected with another type or count")?;
         let any = |flag| views.iter().any(|&view| self.ids.get(view).flags.has(flag));
         let written = any(Flags::WRITTEN);
-        ensure(
-            binding.written == written || binding.written && any(Flags::WATCHED),
-            "is not written as reflection says",
-        )?;
+        let is_as_reflected = match self.reflection.wgpu {
+            Some(_) => binding.written == self.ids.is_writable_resource(views[0]),
+            None => binding.written == written || binding.written && any(Flags::WATCHED),
+        };
+        ensure(is_as_reflected, "is not written as reflection says")?;
         for &view in views {
             let flags = self.ids.get(view).flags;
             let writable = self.ids.is_writable_resource(view);
@@ -69,6 +70,7 @@ impl EntryPoint<'_> {
                 DescriptorType::AccelerationStructure
             }
             None if class == StorageClass::StorageBuffer => DescriptorType::StorageBuffer,
+            None if class == StorageClass::Uniform => DescriptorType::UniformBuffer,
             None => self.ids.operands_of(element, Op::TypeSampler).map(|_| DescriptorType::Sampler)?,
         };
         Some((descriptor, count))

@@ -10,11 +10,13 @@
 //! | `types`, `rays` | The types of operands and results |
 //! | `flow`, `nesting` | Dominance, and structured control flow |
 //! | `runtime` | Vulkan's rules that `spirv-val` lets pass |
+//! | `naga` | What wgpu's compiler rejects or misreads |
 //! | `interface`, `bindings` | The entry point and the global variables, and that reflection describes them |
 
 mod bindings;
 mod flow;
 mod interface;
+pub mod naga;
 mod nesting;
 mod rays;
 mod runtime;

@@ -158,7 +158,8 @@ impl Typing<'_> {
             AccessChain | InBoundsAccessChain => self.access_chain().is_some(),
             Load => self.accesses(self.ty, 1).is_some(),
             Store => self.accesses(self.type_of(1), 2).is_some_and(|class| {
-                !matches!(class, StorageClass::Input | StorageClass::PushConstant | StorageClass::UniformConstant)
+                use StorageClass::*;
+                !matches!(class, Input | PushConstant | Uniform | UniformConstant)
             }),
             SetMeshOutputsEXT => (0..2).all(|at| self.shape(at) == Shape::WORD),
             EmitMeshTasksEXT => (0..3).all(|at| self.shape(at) == Shape::WORD),
@@ -240,7 +241,7 @@ impl Typing<'_> {
         let Some((class, pointee)) = self.ids.pointer_type(self.ty) else { return false };
         let flags = self.ids.get(pointee).flags;
         let laid_out = match class {
-            StorageBuffer | PushConstant => flags.has(Flags::BLOCK),
+            StorageBuffer | Uniform | PushConstant => flags.has(Flags::BLOCK),
             _ => !flags.has(Flags::STRIDE),
         };
         let initialised = self.operands.len() == 1

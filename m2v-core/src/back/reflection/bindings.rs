@@ -1,8 +1,9 @@
 //! The descriptor bindings of a module, as reflection lists them.
 
-use crate::analysis::declarations::{Descriptor, DescriptorSource};
+use crate::analysis::declarations::{BoundVariable, Descriptor, DescriptorSource};
 use crate::back::Program;
 use crate::ir::Role;
+use crate::metal::Stage;
 use crate::reflect::{Binding, Buffer, DescriptorType, Handle};
 use crate::state::{Gate, Resource, Storage};
 
@@ -15,11 +16,18 @@ pub fn list(program: Program) -> Vec<Binding> {
 }
 
 fn binding(program: Program, descriptor: &Descriptor) -> Binding {
+    let min_size = descriptor.uniform_elements.map(|elements| match descriptor.variables[0] {
+        BoundVariable::View(view) => elements * program.resources.memory.views[view].element.store_size(),
+        _ => elements * 4,
+    });
     let plain = Binding {
         name: String::new(),
         set: descriptor.set,
         binding: descriptor.binding,
-        descriptor: DescriptorType::StorageBuffer,
+        slot: descriptor.slot,
+        descriptor: if min_size.is_some() { DescriptorType::UniformBuffer } else { DescriptorType::StorageBuffer },
+        access: None,
+        min_size,
         count: 1,
         written: descriptor.written,
         optional: false,
@@ -38,6 +46,10 @@ fn binding(program: Program, descriptor: &Descriptor) -> Binding {
                 handle: Some(handle(program, resource)),
                 ..plain
             }
+        }
+        DescriptorSource::PushConstants => {
+            let name = if program.input.entry.stage == Stage::Kernel { "grid" } else { "buffer_offsets" };
+            Binding { name: name.to_owned(), ..plain }
         }
         DescriptorSource::PrimitiveData => {
             Binding { name: "primitive_data".to_owned(), handle: Some(Handle::PrimitiveData), ..plain }
@@ -71,7 +83,9 @@ fn handle(program: Program, resource: &Resource) -> Handle {
     let mut handle = resource.handle.clone();
     match &mut handle {
         Handle::Texture(texture) => {
-            texture.needs_alpha_flag = program.declarations.usage.reads_constant_in(resource.alpha_flag_ids());
+            let usage = &program.declarations.usage;
+            texture.needs_alpha_flag = usage.reads_constant_in(resource.alpha_flag_ids());
+            texture.needs_layer_count = resource.layer_count_id().is_some_and(|id| usage.reads_constant_in(id..id + 1));
         }
         Handle::AccelerationStructure(structure) => {
             structure.needs_narrow_user_ids = structure.instanced && program.resources.reads_user_ids;

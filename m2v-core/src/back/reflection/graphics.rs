@@ -5,7 +5,7 @@ use spirv::{BuiltIn, Decoration, StorageClass};
 use crate::back::Program;
 use crate::contract::{AMPLIFICATION_COUNT_ID, LAYER_COUNT_ID, VIEWPORT_COUNT_ID};
 use crate::metal::Stage;
-use crate::reflect::{Binding, Graphics, Handle, LayerSource, components_up_to};
+use crate::reflect::{Binding, Graphics, Handle, Interpolation, LayerSource, Varying, components_up_to};
 use crate::state::{Purpose, StageVariable};
 
 pub fn describe(program: Program, bindings: &[Binding]) -> Graphics {
@@ -32,9 +32,13 @@ pub fn describe(program: Program, bindings: &[Binding]) -> Graphics {
     for variable in variables {
         match &variable.purpose {
             Purpose::Attribute(attribute) => graphics.attributes.push(attribute.clone()),
-            Purpose::Varying(varying) => graphics.varyings.push(varying.clone()),
+            Purpose::Varying(varying) => {
+                let interpolation = Interpolation::of(&|decoration| variable.decorations.contains(&decoration));
+                let interpolation = input.profile().matches_varyings.then_some(interpolation);
+                graphics.varyings.push(Varying { interpolation, ..varying.clone() });
+            }
             Purpose::Target(target) => graphics.targets.push(target.clone()),
-            Purpose::BuiltIn(BuiltIn::Position) => graphics.rasterizes = true,
+            Purpose::BuiltIn(BuiltIn::Position) => graphics.rasterizes = !resources.has_unused_position,
             Purpose::BuiltIn(BuiltIn::FragDepth) => graphics.writes_depth = true,
             Purpose::BuiltIn(BuiltIn::FragStencilRefEXT) => graphics.writes_stencil = true,
             Purpose::BuiltIn(_) | Purpose::Relay(_) => {}

@@ -10,6 +10,7 @@ pub fn describe(program: Program) -> Kernel {
     let Program { input, plan, resources, declarations, .. } = program;
     let mut kernel = Kernel {
         max_threads: input.interface.max_threads,
+        threadgroup: input.fixed_threadgroup(),
         whole_groups: plan.needs_every_thread || input.entry.stage != Stage::Kernel,
         thread_multiple: if plan.needs_every_thread && plan.form == Form::Native { SIMD_LANES } else { 1 },
         threadgroup_arguments: Vec::new(),
@@ -23,7 +24,8 @@ pub fn describe(program: Program) -> Kernel {
             SharedLength::PerThread(count) => kernel.shared_bytes_per_thread += count * view.element.store_size(),
             SharedLength::Argument { slot, argument } => {
                 let name = input.interface.inputs[argument as usize].name.clone();
-                kernel.threadgroup_arguments.push(ThreadgroupArgument { name, index: slot });
+                let bytes = input.options.threadgroup_bytes(slot);
+                kernel.threadgroup_arguments.push(ThreadgroupArgument { name, index: slot, bytes });
             }
             // Reflection gives the payload and the imageblock their own entries.
             SharedLength::Stage => {}

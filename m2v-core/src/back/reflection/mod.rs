@@ -6,13 +6,14 @@
 mod bindings;
 mod graphics;
 mod kernel;
+mod wgpu;
 
 use super::Program;
 use crate::contract::{self, SIMD_LANES};
 use crate::error::Result;
 use crate::ir::Space;
 use crate::metal::Stage;
-use crate::reflect::{self, AddressTable, Handle, Limit, Reflection, Requirements};
+use crate::reflect::{self, AddressTable, Binding, Handle, Limit, Reflection, Requirements};
 use crate::state::Form;
 use crate::target::{Feature, Simd};
 
@@ -24,8 +25,13 @@ pub fn describe(program: Program, requires: Requirements, history: reflect::Plan
     let Program { input, resources, declarations, .. } = program;
     let stage = input.entry.stage;
     let bindings = bindings::list(program);
-    let has_table = bindings.iter().any(|binding| binding.binding == contract::ADDRESS_TABLE_BINDING);
-    let has_push_constants = stage == Stage::Kernel || declarations.usage.reads_push_constants;
+    let is_table =
+        |binding: &Binding| binding.slot == Some(contract::ADDRESS_TABLE_BINDING) && binding.handle.is_none();
+    let has_table = bindings.iter().any(is_table);
+    let is_for_wgpu = input.profile().is_read_by_naga;
+    // A Vulkan host may push a kernel's grid without asking, where wgpu would need a feature for that.
+    let has_push_constants = !declarations.binds_push_constants()
+        && (declarations.usage.reads_push_constants || stage == Stage::Kernel && !is_for_wgpu);
     let is_read = |index| declarations.usage.spec_ids().any(|id| contract::constant_index(id) == Some(index));
     let constants = input.module.constants.iter().map(|constant| &constant.info);
     let payload = resources.stage.memory.as_ref().filter(|memory| memory.space == Space::PAYLOAD);
@@ -51,6 +57,7 @@ pub fn describe(program: Program, requires: Requirements, history: reflect::Plan
         stage_in: resources.stage.stage_in.clone(),
         imageblock: resources.stage.imageblock(),
         requires,
+        wgpu: None,
         plan: history,
     };
     require_subgroups(program, &mut reflection.requires)?;
@@ -58,6 +65,9 @@ pub fn describe(program: Program, requires: Requirements, history: reflect::Plan
         reflection.requires.require(feature, input.options.target())?;
     }
     reflection.require_interface_limits();
+    if is_for_wgpu {
+        wgpu::describe(program, &mut reflection)?;
+    }
     Ok(reflection)
 }
 

@@ -53,6 +53,7 @@ pub(super) fn grant(capability: Capability) -> Option<Grant> {
         | ImageBuffer
         | InputAttachment
         | ImageQuery
+        | StorageImageExtendedFormats
         | DerivativeControl
         | Int64Atomics
         | AtomicFloat32AddEXT

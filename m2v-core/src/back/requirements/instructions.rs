@@ -2,7 +2,7 @@
 
 use spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, GroupOperation,
-    ImageOperands, Op, RayFlags, Scope, StorageClass,
+    ImageFormat, ImageOperands, Op, RayFlags, Scope, StorageClass,
 };
 
 use super::Needs;
@@ -97,7 +97,12 @@ impl Walk<'_> {
                 self.need(Capability::RayQueryKHR);
                 capability = ray_flags_capability(self.ids, inst);
             }
-            Op::TypeImage => capability = self.ids.image_type(inst.result).and_then(image_capability),
+            Op::TypeImage => {
+                if ImageFormat::from_u32(operands[6]).is_some_and(is_extended_format) {
+                    self.need(Capability::StorageImageExtendedFormats);
+                }
+                capability = self.ids.image_type(inst.result).and_then(image_capability);
+            }
             Op::Variable if self.ids.is_writable_resource(inst.result) => self.need_stores(),
             Op::AccessChain | Op::InBoundsAccessChain => self.access_chain(inst),
             Op::ControlBarrier | Op::MemoryBarrier => {
@@ -365,6 +370,12 @@ impl Walk<'_> {
             self.needs.limits.extend(limits.map(|limit| (limit, texels.into())));
         }
     }
+}
+
+fn is_extended_format(format: ImageFormat) -> bool {
+    use ImageFormat::*;
+    !matches!(format, Unknown | Rgba32f | Rgba16f | R32f | Rgba8 | Rgba8Snorm)
+        && !matches!(format, Rgba32i | Rgba16i | Rgba8i | R32i | Rgba32ui | Rgba16ui | Rgba8ui | R32ui)
 }
 
 fn image_capability(image: ImageType) -> Option<Capability> {

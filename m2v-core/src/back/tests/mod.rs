@@ -134,7 +134,7 @@ fn build(edits: &[(&str, &str)], options: &Options) -> Result<(Vec<u32>, Require
 
 fn check(body: &Body, vulkan: VulkanVersion, reflection: &Reflection) -> Result<()> {
     let checked = super::check::code(body)?;
-    super::requirements::derive(body, &checked.ids, Target { vulkan, without: &[] })?;
+    super::requirements::derive(body, &checked.ids, Target { vulkan, ..Options::default().target() })?;
     super::check::interface(&checked, vulkan, reflection)
 }
 
@@ -144,6 +144,9 @@ fn reflection() -> Reflection {
         set: 0,
         binding: 3,
         descriptor: DescriptorType::StorageBuffer,
+        slot: Some(0),
+        access: None,
+        min_size: None,
         count: 1,
         written: true,
         optional: false,
@@ -168,6 +171,7 @@ fn reflection() -> Reflection {
         stage_in: None,
         imageblock: None,
         requires: Requirements::default(),
+        wgpu: None,
         plan: Plan { tier: Tier::Typed, declined: Vec::new() },
     }
 }

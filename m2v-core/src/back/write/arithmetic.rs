@@ -11,6 +11,11 @@ impl Writer<'_> {
     pub(super) fn arithmetic(&mut self, value: Value, args: &[u32]) -> Option<u32> {
         let f = self.f;
         let ty = f.ty(value);
+        if !self.input.profile().has_signed_opcodes
+            && let Some(id) = self.on_signed_types(value, args)
+        {
+            return Some(id);
+        }
         let opcode = match f.op(value) {
             Op::Copy => return Some(args[0]),
             Op::Binary(op) => return self.binary(op, ty, args),
@@ -26,8 +31,7 @@ impl Writer<'_> {
             Op::FloatCompare(op, _) => return Some(self.float_comparison(op, args)),
             Op::Cast(Cast::Float) => {
                 let id = self.asm.typed(Spirv::FConvert, ty, args);
-                self.asm.decorate(id, Decoration::NoContraction, &[]);
-                return Some(id);
+                return Some(self.with_precision(id, Precision::AsWritten));
             }
             Op::Cast(Cast::Truncate | Cast::Extend(Sign::Unsigned)) => Spirv::UConvert,
             Op::Cast(Cast::Extend(Sign::Signed)) => Spirv::SConvert,
@@ -59,7 +63,7 @@ impl Writer<'_> {
 
     /// Forbids the driver to fuse the operation with another, unless it is fast.
     fn with_precision(&mut self, id: u32, precision: Precision) -> u32 {
-        if precision != Precision::Fast {
+        if precision != Precision::Fast && self.input.profile().has_float_controls {
             self.asm.decorate(id, Decoration::NoContraction, &[]);
         }
         id

@@ -95,7 +95,9 @@ impl Writer<'_> {
         let whole = variable.elements.map_or(ty, |elements| self.array_type(ty, elements));
         let declared = self.stage_variables.entry(id).or_insert_with(|| {
             let declared = self.asm.variable(variable.class, whole, None);
-            if let Purpose::Varying(varying) = &variable.purpose {
+            if let Purpose::Varying(varying) = &variable.purpose
+                && !self.input.profile().matches_varyings
+            {
                 // Even a component of 0 is written, so that linking can change it in place.
                 self.asm.decorate(declared, Decoration::Component, &[varying.component]);
                 if varying.per_primitive {
@@ -104,7 +106,11 @@ impl Writer<'_> {
             }
             let (place, number, index) = variable.place();
             self.asm.decorate(declared, place, &[number]);
-            if let Some(index) = index {
+            // naga wants the first source of dual-source blending marked too.
+            let is_first_source = matches!(variable.purpose, Purpose::Target(_))
+                && self.input.profile().is_read_by_naga
+                && self.resources.has_second_source();
+            if let Some(index) = index.or(is_first_source.then_some(0)) {
                 self.asm.decorate(declared, Decoration::Index, &[index]);
             }
             for &decoration in &variable.decorations {

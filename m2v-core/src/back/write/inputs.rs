@@ -1,9 +1,9 @@
 //! What the host and the device hand to the code: specialization constants, push constants and built-ins.
 
-use spirv::{BuiltIn, Decoration, Op as Spirv, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op as Spirv, StorageClass};
 
 use super::Writer;
-use crate::contract::{SIMD_LANES, THREADGROUP_SIZE_IDS, fixed_push_constants};
+use crate::contract::{SIMD_LANES, THREADGROUP_SIZE_IDS, fixed_push_constants, override_id};
 use crate::ir::Type;
 use crate::metal::Stage;
 use crate::state::Form;
@@ -13,11 +13,17 @@ impl Writer<'_> {
         if let Some(&id) = self.spec_constants.get(&spec_id) {
             return id;
         }
+        if let Some(size) = self.input.fixed_threadgroup()
+            && let Some(axis) = THREADGROUP_SIZE_IDS.iter().position(|&id| id == spec_id)
+        {
+            return self.asm.u32(size[axis]);
+        }
         // A threadgroup has one thread unless the host says otherwise. Every other constant starts as zero.
         let default = [THREADGROUP_SIZE_IDS.contains(&spec_id).into(), 0];
         let type_id = self.asm.ty(ty);
         let id = self.asm.global(Spirv::SpecConstant, type_id, &default[..ty.bits() as usize / 32]);
-        self.asm.decorate(id, Decoration::SpecId, &[spec_id]);
+        let is_override = self.input.profile().is_read_by_naga;
+        self.asm.decorate(id, Decoration::SpecId, &[override_id(spec_id).filter(|_| is_override).unwrap_or(spec_id)]);
         self.spec_constants.insert(spec_id, id);
         id
     }
@@ -65,6 +71,9 @@ impl Writer<'_> {
 
     /// Before Vulkan 1.3 only this built-in can take a computed size.
     pub(super) fn declare_workgroup_size(&mut self) {
+        if let Some(count) = self.input.fixed_invocations(self.plan.form) {
+            return self.asm.mode(ExecutionMode::LocalSize, &[count, 1, 1]);
+        }
         let count = self.invocations();
         let one = self.asm.u32(1);
         let ty = self.asm.ty(Type::I32.times(3));
@@ -72,15 +81,29 @@ impl Writer<'_> {
         self.asm.decorate(size, Decoration::BuiltIn, &[BuiltIn::WorkgroupSize as u32]);
     }
 
-    pub(super) fn push_constant(&mut self, offset: u32) -> u32 {
-        let start = fixed_push_constants(self.input.entry.stage).start;
-        let word = self.asm.ty(Type::I32);
+    /// The storage class of the push constants, and the offset of their first member.
+    fn push_constant_place(&self) -> (StorageClass, u32) {
+        if self.declarations.binds_push_constants() {
+            return (StorageClass::Uniform, 0);
+        }
+        (StorageClass::PushConstant, fixed_push_constants(self.input.entry.stage).start)
+    }
+
+    pub(super) fn push_constants(&mut self) -> u32 {
+        let (class, start) = self.push_constant_place();
         let variable = self.push_constants.unwrap_or_else(|| {
-            let block = self.block(&vec![word; (self.resources.memory.push_bytes - start) as usize / 4], start);
-            self.asm.variable(StorageClass::PushConstant, block, None)
+            let word = self.asm.ty(Type::I32);
+            let block = self.block(&vec![word; (self.resources.memory.push_bytes - start) as usize / 4], start, 4);
+            self.asm.variable(class, block, None)
         });
-        self.push_constants = Some(variable);
-        let pointer = self.asm.pointer_type(StorageClass::PushConstant, word);
+        *self.push_constants.insert(variable)
+    }
+
+    pub(super) fn push_constant(&mut self, offset: u32) -> u32 {
+        let (class, start) = self.push_constant_place();
+        let word = self.asm.ty(Type::I32);
+        let variable = self.push_constants();
+        let pointer = self.asm.pointer_type(class, word);
         let member = self.asm.u32((offset - start) / 4);
         let pointer = self.asm.inst(Spirv::AccessChain, pointer, &[variable, member]);
         self.asm.inst(Spirv::Load, word, &[pointer])

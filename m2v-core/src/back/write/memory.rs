@@ -40,8 +40,14 @@ impl Writer<'_> {
         let (class, variable) = match &memory.storages[view.storage] {
             Storage::Addressed => (StorageClass::PhysicalStorageBuffer, 0),
             Storage::Buffer { .. } | Storage::AddressTable | Storage::Fixed { .. } => {
-                let block = self.buffer_block(view.element);
-                (StorageClass::StorageBuffer, self.asm.variable(StorageClass::StorageBuffer, block, None))
+                let (class, block) = match self.declarations.uniform_elements(view.storage) {
+                    Some(count) => (
+                        StorageClass::Uniform,
+                        self.block(&vec![element; count as usize], 0, view.element.store_size()),
+                    ),
+                    None => (StorageClass::StorageBuffer, self.buffer_block(view.element)),
+                };
+                (class, self.asm.variable(class, block, None))
             }
             &Storage::Shared(length) => {
                 let (class, length) = self.shared_length(length, view.element.store_size())?;
@@ -77,15 +83,15 @@ impl Writer<'_> {
             self.asm.decorate(array, Decoration::ArrayStride, &[element.store_size()]);
             array
         });
-        self.block(&[array], 0)
+        self.block(&[array], 0, 0)
     }
 
-    /// A struct of 4-byte members, or of one array, from offset `start` on.
-    pub(super) fn block(&mut self, members: &[u32], start: u32) -> u32 {
+    /// A struct whose members are `stride` bytes apart, from offset `start` on.
+    pub(super) fn block(&mut self, members: &[u32], start: u32, stride: u32) -> u32 {
         let block = self.asm.fresh_type(Spirv::TypeStruct, members);
         self.asm.decorate(block, Decoration::Block, &[]);
         for member in 0..members.len() as u32 {
-            let operands = [block, member, Decoration::Offset as u32, start + 4 * member];
+            let operands = [block, member, Decoration::Offset as u32, start + stride * member];
             self.asm.decorations.push(Spirv::MemberDecorate, &operands);
         }
         block
@@ -93,7 +99,8 @@ impl Writer<'_> {
 
     /// The storage class, and the id of the number of elements. Each element has `unit` bytes.
     fn shared_length(&mut self, length: SharedLength, unit: u32) -> Result<(StorageClass, u32)> {
-        let length = match length {
+        let fixed = self.input.fixed_elements(length, unit, self.plan.form);
+        let length = match fixed.map_or(length, SharedLength::Elements) {
             SharedLength::Elements(count) => self.asm.u32(count),
             SharedLength::PerThread(count) => {
                 let threads = self.invocations();
@@ -175,7 +182,8 @@ impl Writer<'_> {
         let operands = match op {
             // SPIR-V has a second ordering for failure, and the new value before the expected one.
             Atomic::CompareExchange => vec![pointer, scope, relaxed, relaxed, args[2], args[1]],
-            _ => [&[pointer, scope, relaxed], &args[1..]].concat(),
+            Atomic::Load => vec![pointer, scope, relaxed],
+            _ => vec![pointer, scope, relaxed, self.in_this_block(view.element, args[1])],
         };
         Ok(match op {
             Atomic::Store => {
@@ -185,6 +193,11 @@ impl Writer<'_> {
             Atomic::Add if view.element.is_float() => self.asm.typed(Spirv::AtomicFAddEXT, view.element, &operands),
             _ => self.asm.typed(opcodes::integer_atomic(op), view.element, &operands),
         })
+    }
+
+    /// naga carries a value out of the loop that made it only for some kinds of operand. It does so for a copy's.
+    pub(super) fn in_this_block(&mut self, ty: Type, value: u32) -> u32 {
+        if self.input.profile().is_read_by_naga { self.asm.typed(Spirv::CopyObject, ty, &[value]) } else { value }
     }
 
     pub(super) fn scope(&mut self, scope: Scope) -> u32 {

@@ -14,6 +14,7 @@ mod inputs;
 mod memory;
 mod opcodes;
 mod rays;
+mod signs;
 mod stages;
 mod textures;
 
@@ -282,6 +283,7 @@ impl<'a> Writer<'a> {
                 let variable = match variable {
                     BoundVariable::View(view) => self.variable_of(view)?,
                     BoundVariable::Resource(resource) => self.resource(resource).variable,
+                    BoundVariable::PushConstants => self.push_constants(),
                 };
                 self.bind(variable, descriptor);
             }

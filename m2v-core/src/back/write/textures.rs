@@ -37,9 +37,10 @@ impl Writer<'_> {
                     ViewType::Cube | ViewType::CubeArray => Dim::DimCube,
                     ViewType::Buffer => Dim::DimBuffer,
                 };
-                let format = match (texture.format, resource.kind()) {
-                    (None, _) => ImageFormat::Unknown,
-                    (_, NumericKind::Signed) => ImageFormat::R32i,
+                let format = match (texture.storage_format, texture.format, resource.kind()) {
+                    (Some(format), ..) => format.image_format(),
+                    (_, None, _) => ImageFormat::Unknown,
+                    (.., NumericKind::Signed) => ImageFormat::R32i,
                     _ => ImageFormat::R32ui,
                 };
                 let arrayed = texture.shape().is_array().into();
@@ -48,6 +49,10 @@ impl Writer<'_> {
             }
             _ => return self.asm.shared_type(Spirv::TypeSampler, &[]),
         };
+        if arrayed == 1 && self.input.profile().is_read_by_naga {
+            // naga takes the layer off a coordinate, and expects to find the type of the rest.
+            self.asm.ty(Type::I32.times(2));
+        }
         let texel = self.kind_type(resource.kind(), 1);
         self.asm.shared_type(Spirv::TypeImage, &[texel, dim, depth, arrayed, multisampled, sampled, format])
     }
@@ -126,6 +131,8 @@ impl Writer<'_> {
             args[2] = self.constant_vector(f.arg(value, 2));
         } else if op == Spirv::ImageWrite {
             args[3] = self.with_sign(resource.kind(), 4, args[3]);
+        } else if options.contains(ImageOperands::SAMPLE) {
+            args[3] = self.in_this_block(Type::I32, args[3]);
         }
         // The mask stands before the optional operands, of which gradients are two.
         if !options.is_empty() {
@@ -135,6 +142,13 @@ impl Writer<'_> {
         args[1] = handle;
         match op {
             Spirv::ImageWrite => self.asm.code.push(op, &args[1..]),
+            Spirv::ImageQuerySize | Spirv::ImageQuerySizeLod if self.lacks_layers(resource) => {
+                let size = self.asm.typed(op, ty, &args[1..]);
+                let [width, height] =
+                    [0, 1].map(|axis| self.asm.typed(Spirv::CompositeExtract, Type::I32, &[size, axis]));
+                let unknown = self.asm.u32(0);
+                return self.asm.typed(Spirv::CompositeConstruct, ty, &[width, height, unknown]);
+            }
             _ if instruction.is_size_query() || op == Spirv::ImageQueryLod => {
                 return self.asm.typed(op, ty, &args[1..]);
             }
@@ -145,6 +159,12 @@ impl Writer<'_> {
             }
         }
         0
+    }
+
+    /// Whether a query of the size gives one lane fewer than its type says. It must then be taken apart at once.
+    fn lacks_layers(&self, resource: &Resource) -> bool {
+        !self.input.profile().counts_layers
+            && matches!(&resource.handle, Handle::Texture(texture) if texture.shape().is_array())
     }
 
     /// `args` are the coordinate and the values.

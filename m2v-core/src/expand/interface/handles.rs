@@ -41,11 +41,18 @@ pub fn argument(
             (Referent::Argument(resource), count)
         }
     };
-    let handle = Op::Placeholder(Placeholder::Handle(lowering.resources.handles.number(referent)));
+    let is_split = count > 1 && !lowering.input.profile().has_binding_arrays;
+    let handles = &mut lowering.resources.handles;
     let pointer = Type::pointer(if declared.kind == HandleKind::Sampler { Space::CONSTANT } else { Space::DEVICE });
     let elements = (0..count).map(|element| {
-        let element = b.i32(element);
-        b.push(handle, pointer, &[element])
+        let (number, place) = match &referent {
+            Referent::Argument(array) if is_split => {
+                (handles.number(Referent::Argument(element_of(array, element))), 0)
+            }
+            _ => (handles.number(referent.clone()), element),
+        };
+        let place = b.i32(place);
+        b.push(Op::Placeholder(Placeholder::Handle(number)), pointer, &[place])
     });
     let elements: Vec<Value> = elements.collect();
     match ty {
@@ -68,6 +75,11 @@ pub fn argument(
         }
         _ => Err(argument.wrong_type()),
     }
+}
+
+/// One element of an array, as an argument of its own.
+fn element_of(array: &Resource, element: u32) -> Resource {
+    Resource { name: format!("{}[{element}]", array.name), binding: array.binding + element, count: 1, ..array.clone() }
 }
 
 /// The binding that an argument gets if some instruction turns out to use it.

@@ -142,8 +142,11 @@ impl Inputs<'_, '_, '_> {
     fn load(&mut self, b: &mut Builder, mut variable: StageVariable, argument: &Argument) -> Result<Value> {
         let is_integer = matches!(variable.kind, NumericKind::Signed | NumericKind::Unsigned);
         let per_primitive = matches!(&variable.purpose, Purpose::Varying(varying) if varying.per_primitive);
+        // naga rejects a flat input that is also taken at the centroid or the sample, which changes nothing.
+        let is_only_flat =
+            self.lowering.input.profile().matches_varyings && variable.decorations.contains(&Decoration::Flat);
         // Vulkan demands `Flat` on a fragment shader's integer inputs (VUID-StandaloneSpirv-Flat-04744).
-        if (is_integer || per_primitive) && self.lowering.input.entry.stage == Stage::Fragment {
+        if (is_integer || per_primitive || is_only_flat) && self.lowering.input.entry.stage == Stage::Fragment {
             variable.decorations = vec![Decoration::Flat];
         }
         let ty = variable.kind.ty().times(variable.lanes);

@@ -39,7 +39,7 @@ use super::stages;
 use crate::error::{Error, Result};
 use crate::ir::{Argument, DeclaredVarying, Function, FunctionAttribute, MeshRate, Role, Type};
 use crate::metal::Stage;
-use crate::reflect::Varying;
+use crate::reflect::{Interpolation, Varying};
 use crate::state::{Input, NumericKind, Probes, Purpose, Resources, StageVariable};
 use crate::target::VulkanVersion;
 use crate::varyings::{Locations, Place, Signature, is_named};
@@ -89,6 +89,9 @@ fn locations(input: Input) -> Locations {
     input.options.locations.clone().unwrap_or_else(|| {
         let mut signature = Signature::of_interface(&input.entry.name, input.entry.stage, input.interface);
         signature.mark_per_primitive(&input.options.per_primitive);
+        if input.profile().matches_varyings {
+            signature.forbid_packing();
+        }
         Locations::link(&[&signature], &[])
     })
 }
@@ -127,7 +130,17 @@ impl InterfaceLowering<'_, '_> {
         if per_primitive && options.vulkan == VulkanVersion::V1_1 {
             return Err(argument.unsupported("on Vulkan 1.1, once for each primitive,"));
         }
-        let varying = Varying { name, key, location, component, scalar, components: ty.lanes(), per_primitive };
-        Ok(StageVariable::new(class, Purpose::Varying(varying), NumericKind::of(scalar), ty.lanes()))
+        let kind = NumericKind::of(scalar);
+        let mut decorations = Vec::new();
+        if class == StorageClass::Output && self.input.profile().matches_varyings {
+            let given = options.interpolation.iter().rfind(|(listed, _)| *listed == name || is_named(&key, listed));
+            let given = given.map_or(Interpolation::CenterPerspective, |&(_, interpolation)| interpolation);
+            decorations
+                .extend_from_slice(if kind == NumericKind::Float { given } else { Interpolation::Flat }.decorations());
+        }
+        let components = ty.lanes();
+        let varying =
+            Varying { name, key, location, component, scalar, components, per_primitive, interpolation: None };
+        Ok(StageVariable { decorations, ..StageVariable::new(class, Purpose::Varying(varying), kind, components) })
     }
 }

@@ -40,6 +40,9 @@ pub fn lower(f: &mut Function, lowering: &mut InterfaceLowering) -> Result<()> {
     };
     let types: Vec<Type> = all.iter().map(|member| member.ty).collect();
     let outputs = declare_all(lowering, &types)?;
+    if lowering.input.entry.stage == Stage::Vertex && !lowering.input.profile().can_skip_rasterizer {
+        give_position(f, lowering.resources);
+    }
     if all.is_empty() {
         return Ok(());
     }
@@ -50,6 +53,7 @@ pub fn lower(f: &mut Function, lowering: &mut InterfaceLowering) -> Result<()> {
     let point_size = built_in_output(BuiltIn::PointSize, NumericKind::Float, 1);
     let variables = &mut lowering.resources.variables;
     let lacks_size = lowering.input.entry.stage == Stage::Vertex
+        && !lowering.input.profile().has_default_point_size
         && variables.values().all(|variable| variable.purpose != point_size.purpose);
     let default_size = lacks_size.then(|| variables.push(point_size));
 
@@ -79,6 +83,19 @@ pub fn lower(f: &mut Function, lowering: &mut InterfaceLowering) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Gives a vertex function that has no position one outside the clip volume, so that it draws nothing.
+fn give_position(f: &mut Function, resources: &mut Resources) {
+    let position = built_in_output(BuiltIn::Position, NumericKind::Float, 4);
+    if resources.variables.values().any(|variable| variable.purpose == position.purpose) {
+        return;
+    }
+    resources.has_unused_position = true;
+    let variable = resources.variables.push(position);
+    let b = &mut Builder::new(f, Function::ENTRY);
+    let outside = [2.0, 2.0, 2.0, 1.0].map(|lane| b.f32(lane));
+    b.effect(Op::Graphics(GraphicsOp::Output(variable)), &outside);
 }
 
 fn store(b: &mut Builder, input: Input, resources: &mut Resources, variable: StageVariableId, values: &[Value]) {
@@ -111,7 +128,7 @@ pub fn adapt(b: &mut Builder, input: Input, resources: &mut Resources, variable:
             let operands = [lanes[0], b.f32(0.0), b.f32(1.0)];
             lanes[0] = b.op(Op::Glsl(Glsl::NClamp, Precision::Fast), Type::F32, &operands);
         }
-        Purpose::BuiltIn(BuiltIn::Position) if input.options.flip_y => {
+        Purpose::BuiltIn(BuiltIn::Position) if input.options.flip_y && input.profile().is_upside_down => {
             lanes[1] = b.op(Op::Float(Arithmetic::Neg, Precision::Fast), Type::F32, &[lanes[1]]);
         }
         _ => {}

@@ -76,7 +76,16 @@ pub(super) fn texture(name: &str) -> Option<Texture> {
         None => TextureShape::parse(part.strip_prefix("depth")?, true),
     })?;
     let scalar = numeric(parts.next()?)?.scalar.widened();
-    Some(Texture { view, multisampled, depth, scalar, format: None, needs_alpha_flag: false })
+    Some(Texture {
+        view,
+        multisampled,
+        depth,
+        scalar,
+        format: None,
+        storage_format: None,
+        needs_alpha_flag: false,
+        needs_layer_count: false,
+    })
 }
 
 pub(super) fn is_array(name: &str) -> bool {

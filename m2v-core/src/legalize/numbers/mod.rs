@@ -49,6 +49,7 @@ pub(crate) fn legalize(f: &mut Function, target: Target, plan: Plan, memory: &Me
     let mut pass = Legalizer {
         has_half,
         guards_subnormals,
+        rounds_halves: !target.profile.has_float_controls,
         parts: Parts::new(f),
         needs_high: demand::high_words(f),
         travels: if uses_halves { travel::travelling_halves(f, has_thread_arrays) } else { Table::default() },
@@ -76,6 +77,9 @@ struct Legalizer {
     has_half: bool,
     /// Whether conversions of native halves need [guards](subnormal).
     guards_subnormals: bool,
+    /// Whether the module cannot say how halves round. It then rounds in f32 before each conversion, and does precise
+    /// arithmetic there.
+    rounds_halves: bool,
     /// The words of each value that is not native, the low one first. Bits above the value's width are always zero.
     parts: Parts,
     needs_high: Table<Value, bool>,
@@ -111,6 +115,10 @@ impl Legalizer {
             Op::Compare(IntCompare::Eq | IntCompare::Ne) => self.is_native(operand()),
             Op::Compare(_) => operand() == Type::I32,
             Op::Glsl(Glsl::UnpackHalf2x16, _) => false,
+            Op::Float(Arithmetic::Neg, _) if self.is_native(ty) => true,
+            Op::Float(_, precision) | Op::Glsl(Glsl::Fma, precision) if self.rounds_halves && ty == Type::F16 => {
+                self.has_half && precision == Precision::Fast
+            }
             Op::Cast(_) => is_word(ty) && is_word(operand()),
             _ => self.is_native(ty) && !f.takes(value, |ty| !self.is_native(ty)),
         }
@@ -174,7 +182,8 @@ impl Legalizer {
     /// Protects the native half that replaces `value` from what drivers do to conversions.
     fn protected<'a>(&mut self, value: Value, half: Term<'a>) -> Term<'a> {
         let Some(source) = floats::narrowed_from(half) else { return half };
-        let rounded = if self.travels.get(value) == Some(&true) { floats::rounded_for_certain(half) } else { half };
+        let must_round = self.rounds_halves || self.travels.get(value) == Some(&true);
+        let rounded = if must_round { floats::rounded_for_certain(half) } else { half };
         let is_from_float = half.formula.build(|b| b.f.op(value) == Op::Cast(Cast::Float));
         if !is_from_float || self.is_kept.get(value) != Some(&true) {
             return rounded;

@@ -142,7 +142,7 @@ impl<'a> Cell<'a> {
     fn read_piece(&mut self, b: &mut Builder, at: u32, width: u32) -> Value {
         let unit = self.unit(width);
         let op = match self.placed.elements {
-            Elements::SharedWords { narrow_stores: true } => Machine::Atomic(self.view(unit), Atomic::Load),
+            Elements::SharedWords { atomic: true } => Machine::Atomic(self.view(unit), Atomic::Load),
             _ => Machine::Read(self.view(unit)),
         };
         let index = self.element(b, at, unit);
@@ -212,7 +212,7 @@ impl<'a> Cell<'a> {
             if width < unit {
                 let shift = self.shift(b, at, unit);
                 self.store_part(b, (view, index, fits), piece, Type::int(8 * width).mask(), shift);
-            } else if let Elements::SharedWords { narrow_stores: true } = self.placed.elements {
+            } else if let Elements::SharedWords { atomic: true } = self.placed.elements {
                 b.if_then(fits, |b| b.effect(Op::Machine(Machine::Atomic(view, Atomic::Store)), &[index, piece]));
             } else {
                 b.effect(Op::Machine(Machine::Write(view)), &[index, piece, fits]);

@@ -2,7 +2,7 @@
 
 use super::access::Cell;
 use crate::error::{Error, Result};
-use crate::ir::{Arithmetic, Atomic, Builder, IntCompare, Machine, Op, Precision, Type, Value, ViewId};
+use crate::ir::{Arithmetic, Atomic, Binary, Builder, IntCompare, Machine, Op, Precision, Sign, Type, Value, ViewId};
 use crate::state::Storage;
 use crate::target::Feature;
 
@@ -35,6 +35,11 @@ impl Cell<'_> {
                     add_by_exchange(b, view, index, term)
                 };
             }
+            if let Some(extreme) =
+                signed_extreme(op).filter(|_| ty == Type::I32 && !self.target.profile.has_signed_opcodes)
+            {
+                return update(b, view, index, &|b, old| b.binary(extreme, old, operands[0]));
+            }
             let mut args = vec![index];
             args.extend(operands.iter().map(|&operand| b.bitcast(operand, element)));
             let instruction = Op::Machine(Machine::Atomic(view, op));
@@ -52,16 +57,31 @@ impl Cell<'_> {
     }
 }
 
-/// Adds a float with a loop that tries to exchange the old bits for those of the sum.
+fn signed_extreme(op: Atomic) -> Option<Binary> {
+    match op {
+        Atomic::Min(Sign::Signed) => Some(Binary::SMin),
+        Atomic::Max(Sign::Signed) => Some(Binary::SMax),
+        _ => None,
+    }
+}
+
 fn add_by_exchange(b: &mut Builder, view: ViewId, index: Value, term: Value) -> Value {
-    let first = b.push(Op::Machine(Machine::Atomic(view, Atomic::Load)), Type::I32, &[index]);
-    let [old] = b.repeat([first], |b, [expected]| {
-        let old = b.bitcast(expected, Type::F32);
+    let old = update(b, view, index, &|b, bits| {
+        let old = b.bitcast(bits, Type::F32);
         let sum = b.op(Op::Float(Arithmetic::Add, Precision::Precise), Type::F32, &[old, term]);
-        let sum = b.bitcast(sum, Type::I32);
-        let found =
-            b.push(Op::Machine(Machine::Atomic(view, Atomic::CompareExchange)), Type::I32, &[index, expected, sum]);
-        (b.compare(IntCompare::Ne, found, expected), [found])
+        b.bitcast(sum, Type::I32)
     });
     b.bitcast(old, Type::F32)
+}
+
+/// Changes a word with a loop that tries to exchange the old bits for new ones, and gives the old.
+fn update(b: &mut Builder, view: ViewId, index: Value, change: &dyn Fn(&mut Builder, Value) -> Value) -> Value {
+    let first = b.push(Op::Machine(Machine::Atomic(view, Atomic::Load)), Type::I32, &[index]);
+    let [old] = b.repeat([first], |b, [expected]| {
+        let new = change(b, expected);
+        let found =
+            b.push(Op::Machine(Machine::Atomic(view, Atomic::CompareExchange)), Type::I32, &[index, expected, new]);
+        (b.compare(IntCompare::Ne, found, expected), [found])
+    });
+    old
 }

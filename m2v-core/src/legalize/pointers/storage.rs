@@ -2,13 +2,13 @@
 //!
 //! Several variables may share a buffer's binding, so a buffer gets a view for each width of access. Threadgroup and
 //! thread memory cannot be aliased in that way, so each such root is one array whose elements are as wide as its
-//! narrowest store. In the `raw` tier every root is an array of words.
+//! narrowest store. So is a buffer, where the profile has no aliases. In the `raw` tier every root is an array of words.
 
 use super::identity::made_up_base;
 use crate::analysis::roots::{Root, RootId, RootInfo, Roots};
 use crate::contract::{BUFFER_ALIGNMENT, FRAGMENT_PUSH_START, fixed_push_constants};
 use crate::error::{Error, Result};
-use crate::ir::{Contents, Function, Global, Op, Space, Table, Type};
+use crate::ir::{Contents, Function, Global, Op, Role, Scope, Space, Table, Type};
 use crate::limits;
 use crate::metal::Stage;
 use crate::reflect::DeclineReason;
@@ -25,8 +25,8 @@ pub enum Elements {
     Views,
     /// One array whose elements have `unit` bytes, and no store is narrower.
     Shared { unit: u32 },
-    /// Words whose other bytes may belong to other threads. If there are narrow stores, every access is atomic.
-    SharedWords { narrow_stores: bool },
+    /// Words whose other bytes may belong to other threads. Narrow stores need every access to be atomic.
+    SharedWords { atomic: bool },
     /// One thread's array, with `unit` bytes in each 32-bit element.
     Private { unit: u32 },
 }
@@ -66,6 +66,8 @@ struct Widths {
     /// Loads and stores at offsets that are not constant.
     indexed: u32,
     atomics: bool,
+    /// Whether every access must be atomic, since no decoration can tell the driver that the memory may change.
+    is_unsteady: bool,
 }
 
 impl Widths {
@@ -75,6 +77,21 @@ impl Widths {
 
     fn narrowest_store(self) -> u32 {
         1 << (self.stores | 4).trailing_zeros()
+    }
+
+    /// Whether narrow stores can be plain ones in an array that is the only view of its memory.
+    fn fits_one_array(self, has_shorts: bool) -> bool {
+        match self.narrowest_store() {
+            1 => false,
+            2 => has_shorts && !self.atomics,
+            _ => true,
+        }
+    }
+
+    /// The unit of a buffer that has one view: as wide as every access, but a narrow load can take part of a word.
+    fn sole_unit(self) -> u32 {
+        let narrowest = |widths: u32| 1 << (widths | BUFFER_ALIGNMENT).trailing_zeros();
+        narrowest(self.stores).min(narrowest(self.loads).max(4)).min(if self.atomics { 4 } else { BUFFER_ALIGNMENT })
     }
 
     /// The unit of a thread's variable, for which only indexed accesses count. A short field beside an array of floats
@@ -111,6 +128,9 @@ pub fn place_all(
             }
         }
     }
+    if !input.profile().has_aliases {
+        order_buffers(f, roots, input, &mut widths_of);
+    }
     let mut placed = Table::default();
     for (id, info) in roots.sets.roots.iter() {
         // A buffer that is only compared still has its offset.
@@ -134,6 +154,20 @@ pub fn place_all(
     Ok(Placements { placed })
 }
 
+/// Marks the buffers that would be `Aliased` or `Coherent`, where the module cannot say so.
+fn order_buffers(f: &Function, roots: &Roots, input: Input, widths_of: &mut Table<RootId, Widths>) {
+    let buffers = || roots.sets.roots.iter().filter(|(_, info)| matches!(info.root, Root::Buffer(_)));
+    let is_written = |usage: Widths| usage.stores != 0 || usage.atomics;
+    let writes_in_place = input.options.in_place && buffers().any(|(id, _)| is_written(widths_of[id]));
+    let lacks_coherence =
+        !input.options.wgpu_features && f.holds(|inst| matches!(inst.op, Op::Fence(Scope::Device, _)));
+    for (id, info) in buffers() {
+        let role = &input.interface.inputs[info.argument as usize].role;
+        let may_overlap = matches!(role, Role::Buffer { no_alias: false, space: Space::DEVICE, .. });
+        widths_of[id].is_unsteady = writes_in_place && may_overlap || lacks_coherence && is_written(widths_of[id]);
+    }
+}
+
 fn place(
     f: &Function,
     roots: &Roots,
@@ -143,7 +177,12 @@ fn place(
     relaxed: Relaxations,
     resources: &mut Resources,
 ) -> Result<Placed, Stop> {
-    let raw = relaxed.raw;
+    let target = input.options.target();
+    let is_buffer = matches!(info.root, Root::Buffer(_));
+    // Without bytes on the device, one root's need for words must not cost the others their widths.
+    let has_shorts = target.allows(if is_buffer { Feature::StorageBuffer16BitAccess } else { Feature::ShaderInt16 });
+    let needs_words = !target.profile.has_aliases && !matches!(info.root, Root::Variable(_));
+    let raw = relaxed.raw || needs_words && (usage.is_unsteady || !usage.fits_one_array(has_shorts));
     let unit = match info.root {
         _ if raw => 4,
         Root::Variable(_) => usage.private_unit(),
@@ -153,7 +192,7 @@ fn place(
         ..=limits::VARIABLE_BYTES => Ok((bytes.next_multiple_of(4) as u32 / unit).max(1)),
         _ => Err(Error::limit("bytes in one variable", limits::VARIABLE_BYTES)),
     };
-    let shared_words = Elements::SharedWords { narrow_stores: usage.narrowest_store() < 4 };
+    let shared_words = Elements::SharedWords { atomic: usage.narrowest_store() < 4 || usage.is_unsteady };
     let storage = match info.root {
         // Another stage sees the same memory, so its elements cannot depend on this one's accesses.
         Root::Stage => {
@@ -169,7 +208,10 @@ fn place(
             Storage::Buffer { slot, argument: info.argument, offset_at }
         }
         Root::Address => Storage::Addressed,
-        Root::Threadgroup(slot) => Storage::Shared(SharedLength::Argument { slot, argument: info.argument }),
+        Root::Threadgroup(slot) => {
+            check_length(input, slot, info.argument)?;
+            Storage::Shared(SharedLength::Argument { slot, argument: info.argument })
+        }
         Root::Variable(alloca) => {
             let Op::Alloca { size, .. } = f.op(alloca) else {
                 return Err(Error::internal("a root is no alloca").into());
@@ -200,10 +242,8 @@ fn place(
         Root::Null | Root::Handle(_) => return Err(Error::unsupported("reading or writing a handle's memory").into()),
     };
 
-    let lacks = |widths: u32, byte, short| {
-        widths & 1 != 0 && !input.options.target().allows(byte)
-            || widths & 2 != 0 && !input.options.target().allows(short)
-    };
+    let lacks =
+        |widths: u32, byte, short| widths & 1 != 0 && !target.allows(byte) || widths & 2 != 0 && !target.allows(short);
     let elements = match storage {
         Storage::Thread { .. } => Elements::Private { unit },
         Storage::Constants { .. } => Elements::Private { unit: 4 },
@@ -216,6 +256,7 @@ fn place(
             return Err(Stop::Declined(DeclineReason::NarrowStorage));
         }
         Storage::Shared(_) => Elements::Shared { unit },
+        _ if !target.profile.has_aliases => Elements::Shared { unit: usage.sole_unit() },
         // Making a pointer to a narrow integer takes the arithmetic feature too.
         Storage::Addressed if lacks(usage.loads | usage.stores, Feature::ShaderInt8, Feature::ShaderInt16) => {
             return Err(Stop::Declined(DeclineReason::NarrowStorage));
@@ -226,6 +267,24 @@ fn place(
         _ => Elements::Views,
     };
     Ok(Placed { storage: resources.memory.storages.push(storage), elements })
+}
+
+/// Checks the length that the options give a `threadgroup` argument, or that the host can give one later.
+fn check_length(input: Input, slot: u32, argument: u32) -> Result<()> {
+    let name = &input.interface.inputs[argument as usize].name;
+    match input.options.threadgroup_bytes(slot) {
+        Some(bytes) if u64::from(bytes) > limits::VARIABLE_BYTES => Err(Error::bad_option(format!(
+            "`threadgroup-memory` gives `{name}` more than {} bytes",
+            limits::VARIABLE_BYTES
+        ))),
+        None if !input.profile().specializes_sizes && input.entry.stage == Stage::Kernel => {
+            Err(Error::bad_option(format!(
+                "wgpu must know the length of the threadgroup argument `{name}`: give it in `threadgroup-memory` \
+                 (`--threadgroup-memory {slot}=BYTES`)"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn external(global: &Global) -> Error {

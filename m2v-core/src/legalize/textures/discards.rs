@@ -2,9 +2,52 @@
 //!
 //! After Metal's `discard_fragment` a thread goes on as a helper, so that its neighbours still have derivatives.
 //! That is `OpDemoteToHelperInvocation`, which needs a device feature. `OpKill` ends the thread and needs none, so it
-//! is used wherever nothing that involves other threads can follow.
+//! is used wherever nothing that involves other threads can follow. Without the feature, a thread that writes nothing
+//! can go on as it is, and be killed when it returns.
 
-use crate::ir::{Cfg, Function, GraphicsOp, Machine, Op, Table};
+use crate::ir::{Atomic, Builder, Cfg, Function, GraphicsOp, IntCompare, Machine, Op, Rewrite, Table, Terminator};
+use crate::state::{Memory, Storage};
+
+/// Puts off each discard that is left until the thread returns. It leaves a function alone that writes to a buffer or a
+/// texture, as a helper must not.
+pub fn kill_at_the_end(f: &mut Function, memory: &mut Memory) {
+    let is_visible_write = |op| match op {
+        Op::Machine(Machine::Atomic(_, Atomic::Load)) => false,
+        Op::Machine(Machine::Write(view) | Machine::Atomic(view, _)) => {
+            memory.storages[memory.views[view].storage].is_device_memory()
+        }
+        Op::Graphics(GraphicsOp::Image(instruction)) => instruction.writes(),
+        _ => false,
+    };
+    let blocks = f.block_order();
+    let any =
+        |test: &dyn Fn(Op) -> bool| blocks.iter().flat_map(|&block| &f.blocks[block].insts).any(|&it| test(f.op(it)));
+    if !any(&|op| op == Op::Graphics(GraphicsOp::Discard)) || any(&is_visible_write) {
+        return;
+    }
+    let flag = memory.words(Storage::Thread { elements: 1 });
+    let body = std::mem::take(&mut f.blocks[Function::ENTRY].insts);
+    let b = &mut Builder::new(f, Function::ENTRY);
+    let [zero, one] = [0, 1].map(|number| b.i32(number));
+    b.write_word(flag, zero, zero);
+    f.blocks[Function::ENTRY].insts.extend(body);
+    f.rewrite(|b, value| {
+        if b.f.op(value) != Op::Graphics(GraphicsOp::Discard) {
+            return Rewrite::Keep;
+        }
+        b.write_word(flag, zero, one);
+        Rewrite::Remove
+    });
+    for block in blocks {
+        if let Terminator::Return(_) = f.blocks[block].terminator {
+            let b = &mut Builder::new(f, block);
+            let state = b.read_word(flag, zero);
+            let is_discarded = b.compare(IntCompare::Ne, state, zero);
+            b.if_then(is_discarded, |b| b.effect(Op::Graphics(GraphicsOp::Kill), &[]));
+            b.f.blocks[b.block].terminator = Terminator::Return(None);
+        }
+    }
+}
 
 pub fn kill_where_possible(f: &mut Function) {
     let cfg = Cfg::new(f);

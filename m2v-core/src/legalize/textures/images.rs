@@ -1,12 +1,15 @@
 //! Builds SPIR-V's instructions on one texture.
 
+use crate::contract::TEXTURE_BINDINGS;
 use crate::error::{Error, Result};
 use crate::ir::lanes::lanes;
 use crate::ir::{
     Binary, Builder, GraphicsOp, ImageInstruction, ImageOp, ImageOperand, Op, ResourceId, TextureShape, Type, Value,
 };
+use crate::metal::TextureFormat;
 use crate::reflect::Handle;
 use crate::state::{Handles, Resource};
+use crate::target::Target;
 
 /// One descriptor: a binding, and an i32 index into its array.
 #[derive(Clone, Copy)]
@@ -18,16 +21,46 @@ pub struct Element {
 /// A texture that has its binding.
 pub struct Image<'r> {
     pub handles: &'r mut Handles,
+    pub target: Target<'r>,
     pub shape: TextureShape,
     element: Element,
 }
 
 impl<'r> Image<'r> {
-    pub fn new(handles: &'r mut Handles, resource: Resource, shape: TextureShape, index: Value) -> Result<Self> {
+    pub fn new(
+        handles: &'r mut Handles,
+        target: Target<'r>,
+        resource: Resource,
+        shape: TextureShape,
+        index: Value,
+    ) -> Result<Self> {
         let fits = matches!(&resource.handle, Handle::Texture(texture) if texture.shape() == shape);
         let element = Element { resource: handles.claim(resource)?, index };
-        let image = Self { handles, shape, element };
+        let image = Self { handles, target, shape, element };
         if fits { Ok(image) } else { Err(image.malformed("is used as one of another shape")) }
+    }
+
+    /// Gives a writable argument the format that the options have for its name, its array's name or its index.
+    pub fn take_format(&mut self, formats: &[(String, TextureFormat)]) -> Result<()> {
+        let resource = self.resource_mut();
+        if !resource.is_storage() || !TEXTURE_BINDINGS.contains(&resource.binding) {
+            return Ok(());
+        }
+        let name = &resource.name;
+        let slot = resource.binding - TEXTURE_BINDINGS.start;
+        let means_it =
+            |given: &str| given == name || name.split('[').next() == Some(given) || given.parse() == Ok(slot);
+        let given = formats.iter().rfind(|(given, _)| means_it(given));
+        let (Some(&(_, format)), Handle::Texture(texture)) = (given, &mut resource.handle) else { return Ok(()) };
+        if format.scalar() != texture.scalar {
+            let (format, scalar) = (format.name(), texture.scalar.name());
+            return Err(Error::bad_option(format!(
+                "the texture `{name}` holds {scalar}, so its format cannot be `{format}`"
+            )));
+        }
+        texture.storage_format = Some(format);
+        texture.format = Some(format.raw());
+        Ok(())
     }
 
     pub fn resource(&self) -> &Resource {
@@ -87,6 +120,13 @@ impl<'r> Image<'r> {
             self.instruction(b, (ImageOp::QuerySize, ty), None, &[], &[])
         };
         let mut size = lanes(b, size);
+        if self.shape.is_array()
+            && !self.target.profile.counts_layers
+            && let Some(id) = self.resource().layer_count_id()
+        {
+            let any = b.i32(u32::MAX);
+            size[axes as usize] = b.spec_constant_or(id, any);
+        }
         // A view of one level cannot be asked about another, so its size is halved as Metal's levels are.
         if !self.has_levels() && b.f.bits_of(level) != Some(0) {
             for extent in &mut size[..axes as usize] {

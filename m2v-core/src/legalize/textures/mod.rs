@@ -38,6 +38,7 @@ use crate::ir::{
 use crate::metal::Stage;
 use crate::reflect::Handle;
 use crate::state::{Input, NumericKind, Probes, Purpose, Referent, Resources, StageVariable};
+use crate::target::Feature;
 
 pub fn legalize(f: &mut Function, input: Input, probes: &Probes, resources: &mut Resources) -> Result<()> {
     if !f.values.values().any(|inst| matches!(inst.op, Op::Graphics(_))) {
@@ -62,6 +63,9 @@ pub fn legalize(f: &mut Function, input: Input, probes: &Probes, resources: &mut
     // An interlock must be ended exactly once (SPV_EXT_fragment_shader_interlock), which a killed thread cannot do.
     if is_fragment && !resources.interlocks(input.entry.stage) {
         discards::kill_where_possible(f);
+        if !input.options.target().allows(Feature::ShaderDemoteToHelperInvocation) {
+            discards::kill_at_the_end(f, &mut resources.memory);
+        }
     }
     Ok(())
 }
@@ -103,7 +107,8 @@ fn texture(
     };
     resource.coherent = usage.coherent;
     let sampler = handles.get(1).map(|&handle| resources.handles.referent(b, handle)).transpose()?;
-    let mut image = Image::new(&mut resources.handles, resource, shape, elements[0])?;
+    let mut image = Image::new(&mut resources.handles, input.options.target(), resource, shape, elements[0])?;
+    image.take_format(&input.options.texture_formats)?;
     let result = unless_nil(b, exists, ty, |b| {
         let result = match (sampler, op) {
             (Some(sampler), TextureOp::Address) => {

@@ -10,6 +10,7 @@ use crate::ir::{Builder, Glsl, ImageOp, ImageOperand, IntCompare, TextureOp, Typ
 use crate::metal::Stage;
 use crate::reflect::{Handle, Sampler, SamplerState};
 use crate::state::{MetalSampler, Referent, SamplerUse};
+use crate::target::Feature;
 
 /// The offsets that Metal allows, and that every device takes as constants.
 const OFFSETS: std::ops::RangeInclusive<i64> = -8..=7;
@@ -81,7 +82,13 @@ pub fn lower(
     }
     let zero = b.f32(0.0);
     Ok(match (op, rest) {
-        (TextureOp::Gather { .. }, &[component]) => lookup.gather(b, component),
+        (TextureOp::Gather { .. }, &[component]) => {
+            if !image.target.allows(Feature::ShaderImageGatherExtended) && !lookup.has_constant_offset(b) {
+                let first = b.i32(0);
+                lookup = lookup.shifted(b, first);
+            }
+            lookup.gather(b, component)
+        }
         _ if in_pixels.is_some() => lookup.sample(b, Level::Explicit(zero), zero)?,
         (TextureOp::SampleGradient { .. }, &[minimum, dx, dy]) => {
             lookup.sample(b, Level::Gradients(dx, dy), minimum)?

@@ -10,7 +10,7 @@ use crate::contract::HEAP_LACKS_ALPHA_BIT;
 use crate::error::{Error, Result};
 use crate::ir::lanes::lanes;
 use crate::ir::{Atomic, Builder, ImageOp, ImageOperand, IntCompare, TextureOp, Type, Value};
-use crate::reflect::Handle;
+use crate::reflect::{Handle, Texture};
 use crate::state::{MetalSampler, NumericKind, SamplerUse};
 
 /// `handle` is the texture's place in its array, or all that an argument buffer holds for it.
@@ -24,6 +24,9 @@ pub fn lower(
     let zero = b.i32(0);
     Ok(Some(match (op, operands) {
         (TextureOp::Size(axis), &[level]) => image.size(b, level)[usize::from(axis)],
+        (TextureOp::Layers, []) if !image.target.profile.counts_layers => {
+            return Err(image.unsupported("on wgpu, counting the layers of"));
+        }
         (TextureOp::Layers, []) => image.size(b, zero)[image.shape.axes() as usize],
         (TextureOp::Levels, []) if !image.has_levels() => return Err(image.unsupported("counting the levels of")),
         (TextureOp::Levels, []) => image.query(b, ImageOp::QueryLevels),
@@ -175,6 +178,9 @@ fn read(b: &mut Builder, image: &mut Image, place: &TexelPlace, handle: Value) -
 /// Whether the host says that the texture's format has no alpha.
 fn lacks_alpha(b: &mut Builder, image: &Image, handle: Value) -> Value {
     let resource = image.resource();
+    if let Handle::Texture(Texture { storage_format: Some(format), .. }) = resource.handle {
+        return b.bool(!format.has_alpha());
+    }
     let zero = b.i32(0);
     let flag = if resource.is_in_heap() {
         let above_index = b.lshr_const(handle, HEAP_LACKS_ALPHA_BIT);
@@ -204,6 +210,12 @@ fn write(
     let (op, fits) = match (op, &mut resource.handle) {
         (TextureOp::Atomic(atomic), Handle::Texture(texture)) => {
             texture.allow_atomics();
+            if let Some(given) = texture.storage_format.filter(|given| Some(given.raw()) != texture.format) {
+                let (name, given) = (&resource.name, given.name());
+                return Err(Error::bad_option(format!(
+                    "the texture `{name}` has atomics, so its format cannot be `{given}`"
+                )));
+            }
             // SPIR-V has the new value before the expected one.
             operands.reverse();
             (ImageOp::Atomic(atomic), kind != NumericKind::Float)
