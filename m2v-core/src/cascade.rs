@@ -11,7 +11,7 @@
 use crate::back::Shader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expand::stages::{feed_patches, is_post_tessellation};
-use crate::ir::{Entry, Module};
+use crate::ir::{Entry, Helpers, Module};
 use crate::legalize::control::structurize::DEEPEST_NESTING;
 use crate::metal::Stage;
 use crate::options::{ConstantKey, Options};
@@ -59,7 +59,14 @@ pub(crate) fn translate(
 fn stage_before<'a>(patch: &Patch, input: Input<'a>) -> Expanded<'a> {
     let mut resources = Resources::new(input.entry.stage);
     let f = feed_patches(input.entry.stage, &mut resources, patch);
-    Expanded { input, f, probes: Probes::new(input.module, Vec::new()), traits: Traits::default(), resources }
+    Expanded {
+        input,
+        f,
+        helpers: Helpers::default(),
+        probes: Probes::new(input.module, Vec::new()),
+        traits: Traits::default(),
+        resources,
+    }
 }
 
 /// The form that was asked for, and with `Simd::Both` the faster one.

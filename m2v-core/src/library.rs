@@ -125,7 +125,12 @@ impl<'a> Library<'a> {
     pub fn print_ir(&self, index: usize, options: &Options) -> Result<String> {
         self.with_entry(index, options, |module, entry, _| {
             let watchers = &mut Watchers { observer: &mut (), printed: None };
-            Ok(ir::print::function(module, &pipeline::simplify(Input::new(module, entry, options)?, watchers)?))
+            let simplified = pipeline::simplify(Input::new(module, entry, options)?, watchers)?;
+            let mut text = ir::print::function(module, &simplified.f);
+            for (id, helper) in simplified.helpers.iter() {
+                text += &format!("\nhelper{}:\n{}", id.0, ir::print::function(module, &helper.f));
+            }
+            Ok(text)
         })
     }
 

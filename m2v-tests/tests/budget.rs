@@ -91,10 +91,12 @@ fn a_parameter_for_each_variable_in_each_loop() {
     assert_refused("variables", Kernel::new(OUT, body), "copies");
 }
 
+/// With a constant operand, each copy is expanded where it stands.
 #[test]
 fn library_routines() {
-    let body = "%f = bitcast i32 %x to float\n%t = call float @air.tan.f32(float %f)\n%y = bitcast float %t to i32";
-    assert_refused("library", doubled(15, body), "merge-accesses");
+    let body =
+        "%f = bitcast i32 %x to float\n%t = call float @air.pow.f32(float %f, float 2.5)\n%y = bitcast float %t to i32";
+    assert_refused("library", doubled(15, body), "routines");
 }
 
 #[test]
@@ -110,8 +112,9 @@ fn a_switch_for_each_access_through_a_pointer_of_many_roots() {
 
 #[test]
 fn wide_divisions() {
+    let sevens = ["i64 7"; 64].join(", ");
     let body = format!(
-        "%v = load <64 x i64>, {DEVICE} %out\n%u = add <64 x i64> %v, %v\n%w = sdiv <64 x i64> %u, %v
+        "%v = load <64 x i64>, {DEVICE} %out\n%w = sdiv <64 x i64> %v, <{sevens}>
          store <64 x i64> %w, {DEVICE} %out\n%y = add i32 %x, 1"
     );
     assert_refused("divisions", doubled(9, &body), "dead-code");

@@ -146,7 +146,9 @@ impl Analysis<'_> {
                 !matches!(self.interface.inputs[position as usize].role, Role::Buffer { .. })
             }
             Op::Placeholder(Placeholder::Handle(_))
-            | Op::Machine(Machine::SpecConstant(_) | Machine::PushConstant(_)) => false,
+            | Op::Machine(
+                Machine::SpecConstant(_) | Machine::PushConstant(_) | Machine::Call(_) | Machine::Returned(_),
+            ) => false,
             Op::Graphics(_)
             | Op::Machine(_)
             | Op::Placeholder(_)

@@ -21,7 +21,7 @@ pub mod write;
 use spirv::ExecutionModel;
 
 use crate::analysis::declarations::Declarations;
-use crate::ir::{Function, Structure};
+use crate::ir::{Function, Structure, StructuredHelper};
 use crate::metal::Stage;
 use crate::reflect::Reflection;
 use crate::state::{Input, Plan, Probes, Resources};
@@ -31,6 +31,8 @@ use crate::state::{Input, Plan, Probes, Resources};
 pub struct Program<'a> {
     pub f: &'a Function,
     pub structure: &'a Structure,
+    /// Each comes after those that it calls.
+    pub helpers: &'a [StructuredHelper],
     pub input: Input<'a>,
     pub probes: &'a Probes<'a>,
     pub plan: Plan,

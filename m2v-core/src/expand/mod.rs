@@ -7,6 +7,7 @@ pub mod matrix_memory;
 pub mod probes;
 pub mod rays;
 pub mod refuse;
+pub mod routines;
 pub mod sparse_arrays;
 pub mod stages;
 pub mod tensors;

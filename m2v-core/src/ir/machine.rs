@@ -2,7 +2,7 @@
 
 use spirv::BuiltIn;
 
-use super::{Atomic, Behaviour, Builder, IntCompare, LocalId, Op, Reduction, Scan, Type, Value, ViewId};
+use super::{Atomic, Behaviour, Builder, HelperId, IntCompare, LocalId, Op, Reduction, Scan, Type, Value, ViewId};
 
 /// Operands are listed in parentheses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,14 +24,24 @@ pub enum Machine {
     Get(LocalId),
     /// (value).
     Set(LocalId),
+    /// (i32 words). It gives the helper's first word.
+    Call(HelperId),
+    /// (call). Another of its words. These follow the call at once.
+    Returned(u8),
+    /// One of the words that this helper takes.
+    Parameter(u8),
+    /// (i32 words). What this helper gives, just before its one return.
+    Give,
 }
 
 impl Machine {
     pub fn behaviour(self) -> Behaviour {
         match self {
-            Self::Builtin(..) | Self::SpecConstant(_) | Self::PushConstant(_) => Behaviour::Pure,
+            Self::Builtin(..) | Self::SpecConstant(_) | Self::PushConstant(_) | Self::Parameter(_) => Behaviour::Pure,
+            // A call may be long, or never end, so it must not move out of its branch.
+            Self::Call(_) | Self::Returned(_) => Behaviour::Reads,
             Self::Read(_) | Self::Subgroup(_) | Self::Get(_) => Behaviour::Reads,
-            Self::Write(_) | Self::Atomic(..) | Self::Set(_) => Behaviour::Effect,
+            Self::Write(_) | Self::Atomic(..) | Self::Set(_) | Self::Give => Behaviour::Effect,
         }
     }
 }

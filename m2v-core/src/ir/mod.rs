@@ -31,6 +31,7 @@
 //!   pointers. The `pointers` pass turns each access into a read or a write of a view, at an index.
 //! - A **local** ([`LocalId`]) is a variable that holds one value. Late passes carry values between blocks in locals
 //!   instead of parameters, so that they can move edges freely.
+//! - A **helper** ([`HelperId`]) is a pure function that is not inlined. It goes through the passes by itself.
 //! - A **stage variable** ([`StageVariableId`]) is an input or output of the module, and a **resource**
 //!   ([`ResourceId`]) is the binding of a texture, sampler, attachment or acceleration structure.
 //!
@@ -54,6 +55,7 @@ mod fold;
 pub(crate) mod formula;
 mod function;
 mod graphics;
+mod helpers;
 mod images;
 mod interface;
 pub(crate) mod lanes;
@@ -77,6 +79,7 @@ pub(crate) use cfg::*;
 pub(crate) use fold::{decode_float, encode_float};
 pub(crate) use function::*;
 pub(crate) use graphics::*;
+pub(crate) use helpers::*;
 pub(crate) use images::*;
 pub(crate) use interface::*;
 pub(crate) use machine::*;

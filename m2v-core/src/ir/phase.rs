@@ -207,6 +207,7 @@ fn placeholder_phases(op: Placeholder) -> RangeInclusive<Phase> {
 fn first_machine_phase(op: Machine) -> Phase {
     match op {
         Machine::SpecConstant(_) => Phase::Inlined,
+        Machine::Call(_) | Machine::Returned(_) | Machine::Parameter(_) | Machine::Give => Phase::Inlined,
         Machine::Builtin(..) | Machine::PushConstant(_) | Machine::Read(_) | Machine::Write(_) => Phase::Scalar,
         Machine::Atomic(..) | Machine::Subgroup(_) => Phase::Expanded,
         Machine::Get(_) | Machine::Set(_) => Phase::Parameterless,

@@ -86,6 +86,8 @@ fn machine(op: Machine) -> String {
         Machine::Atomic(view, atomic) => format!("atomic.{}.view{}", dotted(atomic), view.0),
         Machine::Get(local) => format!("get.local{}", local.0),
         Machine::Set(local) => format!("set.local{}", local.0),
+        Machine::Call(helper) => format!("call.helper{}", helper.0),
+        Machine::Returned(_) | Machine::Parameter(_) | Machine::Give => dotted(op),
         Machine::Builtin(..) | Machine::SpecConstant(_) | Machine::PushConstant(_) | Machine::Subgroup(_) => dotted(op),
     }
 }

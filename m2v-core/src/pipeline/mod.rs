@@ -7,8 +7,11 @@
 //! | [`legalize`] | Once for each plan, on a copy | Structured |
 //! | [`write`](fn@write) | Once for each plan that gets so far | It gives the module |
 //!
+//! In each part the function's [`helpers`] follow it, and take the same passes, less those that they have no use for.
+//!
 //! A [`Runner`] runs each pass, and then checks the budget. It also times, prints and verifies for those who watch.
 
+mod helpers;
 mod listing;
 mod pass;
 mod runner;
@@ -21,10 +24,10 @@ use crate::analysis::declarations;
 use crate::back::{self, Program, Shader};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expand::{
-    gradients, interface, maths, matrix_memory, probes, rays, refuse, sparse_arrays, tensors, threads, tile_copy,
-    traps, wide_accesses,
+    gradients, interface, maths, matrix_memory, probes, rays, refuse, routines, sparse_arrays, tensors, threads,
+    tile_copy, traps, wide_accesses,
 };
-use crate::ir::{Function, Phase, Structure};
+use crate::ir::{Function, Helpers, Phase, Structure, StructuredHelper};
 use crate::legalize::control::{
     emulate, flatten, linearize, locals, meetings, reducible, repair, scopes, selectors, structurize,
 };
@@ -32,6 +35,7 @@ use crate::legalize::{brackets, numbers, pointers, positions, simd, textures, wg
 use crate::limits;
 use crate::metal::Stage;
 use crate::reflect::{self, DeclineReason};
+use crate::simplify::inline::Sharing;
 use crate::simplify::{
     copies, dead_code, fold, inline, pragmas, promote, recursion, scalarize, selects, shared_loads, single_trips,
 };
@@ -44,10 +48,17 @@ const OPTIMIZATION_ROUNDS: usize = 3;
 /// Each round takes one more level of nested loops.
 const UNROLLING_ROUNDS: usize = 6;
 
+/// Scalar code, with its variables promoted to values where they can be.
+pub struct Simplified {
+    pub f: Function,
+    pub helpers: Helpers,
+}
+
 /// A function as every plan starts from it, and what is known of it.
 pub struct Expanded<'a> {
     pub input: Input<'a>,
     pub f: Function,
+    pub helpers: Helpers,
     pub probes: Probes<'a>,
     pub traits: Traits,
     pub resources: Resources,
@@ -57,44 +68,57 @@ pub struct Expanded<'a> {
 pub struct Legalized {
     pub f: Function,
     pub structure: Structure,
+    pub helpers: Vec<StructuredHelper>,
     pub resources: Resources,
 }
 
-/// Makes one function of scalar code from the entry point, with its variables promoted to values where they can be.
-///
+/// Whether a function is the entry point or one of its helpers.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Entry,
+    Helper,
+}
+
+/// Makes one function from the entry point, and perhaps some helpers.
+pub fn simplify(input: Input, watchers: &mut Watchers) -> Result<Simplified> {
+    let simplified = simplify_deeply(input, Sharing::WhereItPays, watchers)?;
+    if !simplified.helpers.is_empty() && inline::passes_address(&simplified.f, input.module) {
+        return simplify_deeply(input, Sharing::Never, watchers);
+    }
+    Ok(simplified)
+}
+
 /// Recursion is inlined to some depth, and again to a greater one while calls remain.
-pub fn simplify(input: Input, watchers: &mut Watchers) -> Result<Function> {
+fn simplify_deeply(input: Input, sharing: Sharing, watchers: &mut Watchers) -> Result<Simplified> {
     let [first, deeper @ ..] = limits::RECURSION_DEPTHS;
-    let mut f = simplify_to_depth(input, first, 0, watchers)?;
+    let mut simplified = simplify_to_depth(input, first, sharing, 0, watchers)?;
     for depth in deeper {
-        if !recursion::remains(&f, input.module) {
+        if !recursion::remains(&simplified.f, input.module) {
             break;
         }
-        match simplify_to_depth(input, depth, f.spent(), watchers) {
+        match simplify_to_depth(input, depth, sharing, simplified.f.spent(), watchers) {
             // `refuse` then names the recursion, which is the real cause.
             Err(error) if error.kind() == ErrorKind::Limit => break,
-            deeper => f = deeper?,
+            deeper => simplified = deeper?,
         }
     }
-    Ok(f)
+    Ok(simplified)
 }
 
 /// `spent` is what earlier tries took of the budget.
-fn simplify_to_depth(input: Input, recursion_depth: u32, spent: usize, watchers: &mut Watchers) -> Result<Function> {
+fn simplify_to_depth(
+    input: Input,
+    recursion_depth: u32,
+    sharing: Sharing,
+    spent: usize,
+    watchers: &mut Watchers,
+) -> Result<Simplified> {
     let module = input.module;
     let mut f = Function::default();
     f.charge(spent);
     let mut runner = Runner::new(f, Phase::Read, Resources::new(input.entry.stage), input, watchers);
-    runner.try_run(Pass::Inline, |f| inline::inline(f, input, recursion_depth))?;
-    runner.try_run(Pass::Scalarize, |f| scalarize::scalarize(f, module))?;
-    // After scalarizing, so that copies are cut at scalar fields.
-    runner.try_run(Pass::Copies, copies::expand)?;
-    // Function constants are variables until now, and decide much of what is dead.
-    runner.run(Pass::Promote, promote::promote)?;
-    settle(&mut runner, input)?;
-    if module.is_unoptimized {
-        optimize(&mut runner, input)?;
-    }
+    let inlining = runner.try_run(Pass::Inline, |f| inline::inline(f, input, recursion_depth, sharing))?;
+    make_scalar(&mut runner, input)?;
     // These two need the constants and the shared values that settling finds.
     if runner.try_run(Pass::Tensors, |f| tensors::lower(f, input))? {
         settle(&mut runner, input)?;
@@ -103,7 +127,23 @@ fn simplify_to_depth(input: Input, recursion_depth: u32, spent: usize, watchers:
         runner.run(Pass::Recursion, recursion::decide_branches)?;
         settle(&mut runner, input)?;
     }
-    Ok(runner.f)
+    let mut f = runner.f;
+    let helpers = helpers::simplify(&mut f, inlining, input, watchers)?;
+    Ok(Simplified { f, helpers })
+}
+
+/// The passes that follow inlining.
+fn make_scalar(runner: &mut Runner, input: Input) -> Result<()> {
+    runner.try_run(Pass::Scalarize, |f| scalarize::scalarize(f, input.module))?;
+    // After scalarizing, so that copies are cut at scalar fields.
+    runner.try_run(Pass::Copies, copies::expand)?;
+    // Function constants are variables until now, and decide much of what is dead.
+    runner.run(Pass::Promote, promote::promote)?;
+    settle(runner, input)?;
+    if input.module.is_unoptimized {
+        optimize(runner, input)?;
+    }
+    Ok(())
 }
 
 /// Does the few of LLVM's optimisations that later passes count on. Apple's compiler has done them already.
@@ -137,7 +177,11 @@ fn settle(runner: &mut Runner, input: Input) -> Result<()> {
 }
 
 /// Replaces the operations that only Metal has by plain code. Every plan shares the result.
-pub fn expand<'a>(f: Function, input: Input<'a>, watchers: &mut Watchers) -> Result<Expanded<'a>> {
+pub fn expand<'a>(
+    Simplified { f, mut helpers }: Simplified,
+    input: Input<'a>,
+    watchers: &mut Watchers,
+) -> Result<Expanded<'a>> {
     let module = input.module;
     let stage = input.entry.stage;
     let mut runner = Runner::new(f, Phase::Scalar, Resources::new(stage), input, watchers);
@@ -170,8 +214,11 @@ pub fn expand<'a>(f: Function, input: Input<'a>, watchers: &mut Watchers) -> Res
     let traits = runner.try_run(Pass::Threads, |f| threads::order_threads(f, input, &probes))?;
     // Before `maths` splits blocks.
     runner.run(Pass::MergeAccesses, |f| wide_accesses::merge(f, input))?;
+    runner.run(Pass::Routines, |f| routines::share(f, &mut helpers))?;
     runner.try_run(Pass::Maths, |f| maths::expand(f, input))?;
-    Ok(Expanded { input, f: runner.f, probes, traits, resources: runner.resources })
+    let Runner { mut f, resources, .. } = runner;
+    helpers::expand(&mut f, &mut helpers, input, watchers)?;
+    Ok(Expanded { input, f, helpers, probes, traits, resources })
 }
 
 /// Makes a copy of the function that has only what SPIR-V has.
@@ -208,7 +255,11 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     {
         runner.run_with(Pass::Meetings, |f, resources| meetings::thin_out(f, &resources.memory))?;
     }
-    structure(runner, input, traits, plan)
+    let mut legalized = structure(runner, Kind::Entry, input, traits, plan)?;
+    if !expanded.helpers.is_empty() {
+        legalized = helpers::legalize(legalized, expanded, plan, watchers)?;
+    }
+    Ok(legalized)
 }
 
 /// Unrolls the loops that the source asks for, from the inside out. It is undone unless it gets a variable promoted.
@@ -231,7 +282,7 @@ fn free_arrays(runner: &mut Runner, input: Input) -> Result<()> {
 }
 
 /// Brings every thread to every barrier, and makes control flow structured.
-fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Result<Legalized, Stop> {
+fn structure(mut runner: Runner, kind: Kind, input: Input, traits: Traits, plan: Plan) -> Result<Legalized, Stop> {
     const TOO_DEEP: Stop = Stop::Declined(DeclineReason::DeepNesting);
     let stage = input.entry.stage;
     // First, so that the passes after it can move edges freely.
@@ -250,6 +301,7 @@ fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Re
     }
     // The part of the function that `flatten` may turn into a switch. `emulate` keeps its own loop out of it.
     let region = match plan.schedule {
+        Schedule::AsWritten if kind == Kind::Helper => flatten::Region::up_to_return(&runner.f),
         Schedule::AsWritten => flatten::Region::WHOLE_FUNCTION,
         Schedule::Linear => {
             runner.run_with(Pass::Linearize, |f, resources| {
@@ -267,7 +319,9 @@ fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Re
         runner.try_run_with(Pass::Flatten, |f, resources| flatten::flatten(f, &mut resources.memory, region))?;
     }
     // After the schedules, so that no thread can leave before the others.
-    if runner.run_with(Pass::Brackets, |f, resources| brackets::add(f, stage, plan.form, resources))? {
+    if kind == Kind::Entry
+        && runner.run_with(Pass::Brackets, |f, resources| brackets::add(f, stage, plan.form, resources))?
+    {
         runner.run_with(Pass::Locals, |f, resources| locals::replace_params(f, &mut resources.memory))?;
     }
     if !input.profile().has_switches {
@@ -285,7 +339,7 @@ fn structure(mut runner: Runner, input: Input, traits: Traits, plan: Plan) -> Re
     runner.run_with(Pass::Repair, |f, resources| repair::repair(f, &mut resources.memory))?;
     spell_out(&mut runner, input)?;
     let structure = runner.structure.ok_or_else(|| Error::internal("the function has no structure"))?;
-    Ok(Legalized { f: runner.f, structure, resources: runner.resources })
+    Ok(Legalized { f: runner.f, structure, helpers: Vec::new(), resources: runner.resources })
 }
 
 /// Rewrites what the target would reject or misread. It comes last, so that nothing folds it back.
@@ -307,14 +361,14 @@ fn spell_out(runner: &mut Runner, input: Input) -> Result<()> {
 pub fn write(
     expanded: &Expanded,
     plan: Plan,
-    Legalized { f, structure, resources }: &Legalized,
+    Legalized { f, structure, helpers, resources }: &Legalized,
     history: reflect::Plan,
     observer: &mut dyn Observer,
 ) -> Result<Shader> {
     let Expanded { input, ref probes, .. } = *expanded;
-    let declarations = &declarations::decide(f, structure, input, plan, resources)?;
+    let declarations = &declarations::decide(f, structure, helpers, input, plan, resources)?;
     observer.step("declarations");
-    let program = Program { f, structure, input, probes, plan, resources, declarations };
+    let program = Program { f, structure, helpers, input, probes, plan, resources, declarations };
     let body = back::write::write(program)?;
     observer.step("write");
     let checked = back::check::code(&body)?;

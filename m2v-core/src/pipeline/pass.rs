@@ -28,6 +28,7 @@ named_enum! {
         Traps = "traps",
         Threads = "threads",
         MergeAccesses = "merge-accesses",
+        Routines = "routines",
         Maths = "maths",
         Pragmas = "pragmas",
         Simd = "simd",
@@ -66,7 +67,7 @@ impl Pass {
                 Phase::Scalar
             }
             Probes | Rays | Refuse | Interface | Gradients | Unroll | SparseArrays | MatrixMemory | TileCopy
-            | Traps | Threads | MergeAccesses => Phase::Scalar,
+            | Traps | Threads | MergeAccesses | Routines => Phase::Scalar,
             Maths | Pragmas | Simd | Positions => Phase::Expanded,
             Pointers | Textures | DeadCode | RefuseWgpu => Phase::PointerFree,
             Numbers | Meetings => Phase::Legal,

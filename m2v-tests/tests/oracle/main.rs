@@ -3,6 +3,7 @@
 mod generated;
 mod generated_source;
 mod generator;
+mod helpers;
 mod interpreter;
 mod verify;
 

@@ -37,12 +37,16 @@ struct Decoder<'a> {
     callees: Table<FunctionId, Option<Callee>>,
     /// A function that calls itself is decoded once for each level.
     copies: Table<FunctionId, u8>,
+    /// How many blocks each function has with its calls inlined.
+    inlined_blocks: Table<FunctionId, u32>,
 }
 
 pub fn decode(module: &Module, entry: FunctionId) -> Result<Code, Fault> {
     let callees = Table::filled(module.functions.len(), None);
     let copies = Table::filled(module.functions.len(), 0);
-    let mut decoder = Decoder { module, code: Code::default(), constants: HashMap::new(), callees, copies };
+    let inlined_blocks = Table::filled(module.functions.len(), 0);
+    let mut decoder =
+        Decoder { module, code: Code::default(), constants: HashMap::new(), callees, copies, inlined_blocks };
     let bodiless = || Fault::Unsupported("a function without a readable body".into());
     for &initialiser in &module.initialisers {
         let callee = decoder.function(initialiser, 0)?.ok_or_else(bodiless)?;
@@ -52,6 +56,7 @@ pub fn decode(module: &Module, entry: FunctionId) -> Result<Code, Fault> {
     let scalars = module.functions[entry].params.iter().map(|&ty| scalar_of(ty));
     decoder.code.parameters = scalars.zip(callee.parameters.iter().map(|registers| registers.to_vec())).collect();
     decoder.code.entry = callee.entry;
+    decoder.code.repeated_blocks = decoder.inlined_blocks[entry].saturating_sub(decoder.code.blocks.len() as u32);
     Ok(decoder.code)
 }
 
@@ -73,6 +78,7 @@ impl Decoder<'_> {
         self.copies[id] += 1;
         let places = Places::new(f);
         let mut used = Table::filled(f.values.len(), false);
+        let mut inlined_blocks = places.blocks.len() as u32;
         for block in places.blocks.iter().map(|&block| &f.blocks[block]) {
             for &value in &block.insts {
                 for &arg in f.args(value).iter() {
@@ -80,6 +86,8 @@ impl Decoder<'_> {
                 }
                 if let Op::Call(callee) = f.op(value) {
                     self.function(callee, depth + 1)?;
+                    // The caller's block goes on after the call.
+                    inlined_blocks = inlined_blocks.saturating_add(self.inlined_blocks[callee]).saturating_add(1);
                 }
             }
             let passed = block.terminator.edges().iter().flat_map(|edge| edge.args.iter().copied());
@@ -87,6 +95,7 @@ impl Decoder<'_> {
                 used[value] = true;
             }
         }
+        self.inlined_blocks[id] = inlined_blocks;
         let result = self.fresh(symbol.result);
         let body = BodyDecoder { values: Table::filled(f.values.len(), None), d: self, f, used, result };
         self.callees[id] = Some(body.decode(&places));

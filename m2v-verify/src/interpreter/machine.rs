@@ -68,6 +68,8 @@ pub fn run(
     mut source: Option<&mut dyn Source>,
 ) -> (Result<Outcome, Fault>, Progress) {
     let code = &program.code;
+    let limits =
+        Limits { turns: limits.turns.saturating_add(code.repeated_blocks.min(limits.turns_for_calls)), ..limits };
     let mut watched = Vec::new();
     let mut steps = 0;
     loop {

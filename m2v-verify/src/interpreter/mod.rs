@@ -44,11 +44,13 @@ pub struct Limits {
     pub steps: u64,
     /// Blocks and meetings of one SIMD group.
     pub turns: u32,
+    /// The most turns that are added for the blocks that calls repeat, which need no loop.
+    pub turns_for_calls: u32,
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { steps: 1 << 28, turns: u32::MAX }
+        Self { steps: 1 << 28, turns: u32::MAX, turns_for_calls: 0 }
     }
 }
 

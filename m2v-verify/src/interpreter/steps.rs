@@ -26,6 +26,8 @@ pub struct Code {
     pub allocas: Vec<u32>,
     pub initialisers: Vec<Label>,
     pub entry: Label,
+    /// How many more blocks there would be with every call inlined.
+    pub repeated_blocks: u32,
     /// The type and registers of each of the entry point's parameters.
     pub parameters: Vec<(Scalar, Vec<Register>)>,
 }

@@ -13,8 +13,8 @@ use super::inputs::Inputs;
 use super::{Cause, Evidence};
 use crate::interpreter::{Fault, Limits, Outcome, Program};
 
-/// lavapipe leaves a shader's loops after 65,535 iterations in all, so runs stay well below that.
-const LIMITS: Limits = Limits { steps: 5_000_000, turns: 12_000 };
+/// lavapipe leaves a shader's loops after 65,535 iterations in all, so runs stay below that.
+const LIMITS: Limits = Limits { steps: 5_000_000, turns: 12_000, turns_for_calls: 48_000 };
 
 /// When to give up: a number of runs, or of steps.
 struct Patience(u32, u64);

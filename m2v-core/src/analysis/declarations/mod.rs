@@ -17,7 +17,7 @@ pub use modes::Mode;
 pub use usage::Usage;
 
 use crate::error::Result;
-use crate::ir::{Function, Structure};
+use crate::ir::{Function, Structure, StructuredHelper};
 use crate::state::{Input, Plan, Resources, StorageId};
 
 pub struct Declarations {
@@ -46,11 +46,12 @@ impl Declarations {
 pub fn decide(
     f: &Function,
     structure: &Structure,
+    helpers: &[StructuredHelper],
     input: Input,
     plan: Plan,
     resources: &Resources,
 ) -> Result<Declarations> {
-    let usage = Usage::of(f, structure, input.module, resources)?;
+    let usage = Usage::of(f, structure, helpers, input.module, resources)?;
     let mut descriptors = descriptors::list(input, resources, &usage);
     if input.profile().is_read_by_naga {
         wgpu::fit(&mut descriptors, f, structure, input, resources, &usage);

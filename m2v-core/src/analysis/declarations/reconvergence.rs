@@ -150,6 +150,7 @@ impl Analysis<'_> {
             }
             Op::Machine(Machine::Builtin(BuiltIn::WorkgroupId | BuiltIn::NumWorkgroups | BuiltIn::NumSubgroups, _))
             | Op::Machine(Machine::SpecConstant(_) | Machine::PushConstant(_)) => varies,
+            Op::Machine(Machine::Call(_) | Machine::Returned(_)) => varies,
             Op::Machine(_) | Op::Graphics(_) => true,
             _ => varies,
         };

@@ -7,7 +7,7 @@ use crate::contract::constant_index;
 use crate::error::{Error, Result};
 use crate::ir::{
     Atomic, Cast, Function, GraphicsOp, ImageOp, Machine, Memories, Module, Op, Precision, RayOp, ResourceId, StageOp,
-    StageVariableId, Structure, Table, Type, Value, ViewId,
+    StageVariableId, Structure, StructuredHelper, Table, Type, Value, ViewId,
 };
 use crate::state::{Resources, Storage};
 
@@ -42,7 +42,13 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub(super) fn of(f: &Function, structure: &Structure, module: &Module, resources: &Resources) -> Result<Self> {
+    pub(super) fn of(
+        f: &Function,
+        structure: &Structure,
+        helpers: &[StructuredHelper],
+        module: &Module,
+        resources: &Resources,
+    ) -> Result<Self> {
         let memory = &resources.memory;
         let mut usage = Self {
             views: Table::filled(memory.views.len(), Access::default()),
@@ -51,10 +57,9 @@ impl Usage {
             shares_buffers: resources.stage.ordered,
             ..Self::default()
         };
-        for &(block, _) in &structure.blocks {
-            for &value in &f.blocks[block].insts {
-                usage.note(f, value, module, resources)?;
-            }
+        usage.note_function(f, structure, module, resources)?;
+        for StructuredHelper { helper, structure, .. } in helpers {
+            usage.note_function(&helper.f, structure, module, resources)?;
         }
         // Vulkan shades each sample if the entry point's interface has this input (Vulkan, "Sample Shading").
         if let Some(sample_id) = resources.sample_id {
@@ -72,6 +77,21 @@ impl Usage {
 
     pub fn reads_constant_in(&self, ids: Range<u32>) -> bool {
         self.spec_ids().any(|id| ids.contains(&id))
+    }
+
+    fn note_function(
+        &mut self,
+        f: &Function,
+        structure: &Structure,
+        module: &Module,
+        resources: &Resources,
+    ) -> Result<()> {
+        for &(block, _) in &structure.blocks {
+            for &value in &f.blocks[block].insts {
+                self.note(f, value, module, resources)?;
+            }
+        }
+        Ok(())
     }
 
     #[inline]

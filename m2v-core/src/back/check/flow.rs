@@ -24,8 +24,10 @@ struct Block<'a> {
     is_switch: bool,
 }
 
-/// The blocks met so far. Their numbers count from 1.
+/// The blocks of one function that have been met so far. Their numbers count from 1, through all the functions.
 pub(super) struct Flow<'a> {
+    /// The number of the entry block.
+    first: u32,
     blocks: Vec<Block<'a>>,
     open: Option<Block<'a>>,
     /// The blocks of a definition and of its use, where they differ.
@@ -37,6 +39,7 @@ impl<'a> Flow<'a> {
     /// Makes room for a typical module of this many words.
     pub fn new(words: usize) -> Self {
         Self {
+            first: 1,
             blocks: Vec::with_capacity(words / 32),
             open: None,
             crossings: Vec::with_capacity(words / 8),
@@ -49,6 +52,13 @@ impl<'a> Flow<'a> {
         self.current
     }
 
+    /// Goes on to the next function.
+    pub fn restart(&mut self) {
+        self.first = self.current + 1;
+        self.blocks.clear();
+        self.crossings.clear();
+    }
+
     pub fn is_between_blocks(&self) -> bool {
         self.open.is_none() && !self.blocks.is_empty()
     }
@@ -56,7 +66,7 @@ impl<'a> Flow<'a> {
     #[inline(always)]
     pub fn note_use(&mut self, definition: u32, user: u32) {
         // The entry block dominates all others.
-        if definition > 1 && definition != user {
+        if definition != 0 && definition != self.first && definition != user {
             self.crossings.push((definition, user));
         }
     }
@@ -102,10 +112,10 @@ impl<'a> Flow<'a> {
                 block.stride = if selector.bits == 64 { 3 } else { 2 };
                 ensure(are_distinct_cases(&operands[2..], block.stride), "a switch's cases are wrong")?;
             }
-            Op::Return | Op::Unreachable | Op::Kill | Op::EmitMeshTasksEXT => {}
+            Op::Return | Op::ReturnValue | Op::Unreachable | Op::Kill | Op::EmitMeshTasksEXT => {}
             _ => return Ok(false),
         }
-        if matches!(inst.op, Op::BranchConditional | Op::Switch) {
+        if matches!(inst.op, Op::BranchConditional | Op::Switch | Op::ReturnValue) {
             self.note_use(ids.get(operands[0]).block, self.current);
         }
         if let Some(block) = self.open.take() {
@@ -116,8 +126,8 @@ impl<'a> Flow<'a> {
 
     pub fn finish(&self, ids: &Ids) -> Checked {
         let position = |label: u32| match ids.operands_of(label, Op::Label) {
-            Some(_) => Ok(ids.get(label).block as usize - 1),
-            None => Err(Fault("a branch leads to no label")),
+            Some(_) if ids.get(label).block >= self.first => Ok((ids.get(label).block - self.first) as usize),
+            _ => Err(Fault("a branch leads to no label")),
         };
         let count = self.blocks.len();
         let mut nesting = Nesting::new(count);
@@ -154,8 +164,8 @@ impl<'a> Flow<'a> {
         let cfg = Cfg::of_graph(count, order, targets_of, |&target| BlockId::new(target));
         let dominators = Dominators::new(&cfg);
         let dominated = self.crossings.iter().all(|&(definition, user)| {
-            let definition = BlockId(definition - 1);
-            let user = BlockId(user - 1);
+            let Some(definition) = definition.checked_sub(self.first).map(BlockId) else { return false };
+            let user = BlockId(user - self.first);
             !cfg.reaches(user) || cfg.reaches(definition) && dominators.dominates(definition, user)
         });
         ensure(dominated, "a definition does not dominate its use")
@@ -163,7 +173,7 @@ impl<'a> Flow<'a> {
 
     /// The rules that `SPV_KHR_maximal_reconvergence` adds. It follows [`finish`](Self::finish).
     pub fn check_reconvergence(&self, ids: &Ids) -> Checked {
-        let position = |label: u32| ids.get(label).block as usize - 1;
+        let position = |label: u32| (ids.get(label).block - self.first) as usize;
         let mut may_join = vec![false; self.blocks.len()];
         let mut is_entered = may_join.clone();
         for (index, block) in self.blocks.iter().enumerate() {

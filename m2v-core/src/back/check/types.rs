@@ -154,6 +154,11 @@ impl Typing<'_> {
                 self.is_index(1) && is_constant(ids, self.operand(1)) && ids.constant(self.operand(1)) != Some(0)
             }
 
+            FunctionCall => {
+                let signature = ids.operands_of(self.operand(0), Function).map_or(0, |function| function[1]);
+                let types = [self.ty].into_iter().chain((1..self.operands.len()).map(|at| self.type_of(at)));
+                ids.operands_of(signature, TypeFunction).is_some_and(|wanted| types.eq(wanted.iter().copied()))
+            }
             Variable => self.variable(),
             AccessChain | InBoundsAccessChain => self.access_chain().is_some(),
             Load => self.accesses(self.ty, 1).is_some(),

@@ -136,3 +136,34 @@ fn accepts_volatile_accesses() {
     let edits = [("Store %to %x", "Store %to %x 1"), ("TypeVoid", "Decorate %words Volatile; TypeVoid")];
     assert_eq!(check(&edited(&edits), VulkanVersion::V1_2, &reflection()), Ok(()));
 }
+
+#[test]
+fn rejects_each_fault_in_a_call() {
+    const CALL: &str = "FunctionCall %u32 %called %helper %x";
+    const PARAMETER: &str = "FunctionParameter %u32 %given";
+    const RETURN: &str = "ReturnValue %twice";
+    let helper = format!(
+        "TypeFunction %of_word %u32 %u32; Function %u32 %helper 0 %of_word; {PARAMETER}
+         Label %start; IAdd %u32 %twice %given %given; {RETURN}; FunctionEnd; Function %void"
+    );
+    let sound = [("Function %void", &*helper), ("Store %to %x", &format!("{CALL}; Store %to %called"))];
+    assert_eq!(check(&edited(&sound), VulkanVersion::V1_2, &reflection()), Ok(()));
+    for (problem, old, new) in [
+        ("types are wrong", CALL, "FunctionCall %u32 %called %helper %byte"),
+        ("types are wrong", CALL, "FunctionCall %u32 %called %helper"),
+        ("types are wrong", CALL, "FunctionCall %u8 %called %helper %x"),
+        ("types are wrong", CALL, "FunctionCall %u32 %called %one %x"),
+        ("does not dominate", "Store %to %called", "Store %to %twice"),
+        ("does not dominate", "Store %to %called", "Store %to %given"),
+        ("leads to no label", "Branch %body", "Branch %start"),
+        ("calls itself", RETURN, "FunctionCall %u32 %again %helper %given; ReturnValue %again"),
+        ("returns the wrong type", RETURN, "Return"),
+        ("returns the wrong type", RETURN, "ReturnValue %real"),
+        ("not of its function's type", PARAMETER, "FunctionParameter %f32 %given"),
+        ("lacks a parameter", "%of_word %u32 %u32", "%of_word %u32 %u32 %u32"),
+        ("not that of its type", "Function %u32 %helper", "Function %f32 %helper"),
+        ("out of place", "FunctionEnd; Function %void", "FunctionEnd; Constant %u32 %late 9; Function %void"),
+    ] {
+        rejects(problem, &[sound[0], sound[1], (old, new)], |_| ());
+    }
+}

@@ -37,6 +37,8 @@ pub struct Assembler {
     pub modes: Section,
     pub decorations: Section,
     pub globals: Section,
+    /// The functions that are finished. The last two sections belong to the one being written.
+    pub functions: Section,
     pub locals: Section,
     pub code: Section,
     /// Every global variable.

@@ -10,6 +10,7 @@
 mod arithmetic;
 mod assembler;
 mod graphics;
+mod helpers;
 mod inputs;
 mod memory;
 mod opcodes;
@@ -30,7 +31,7 @@ use crate::analysis::declarations::{BoundVariable, Declarations, Descriptor};
 use crate::error::{Error, Result};
 use crate::ir::{
     BlockId, Function, GraphicsOp, LocalId, Machine, Map, Merge, Op, ResourceId, Scope, StageOp, StageVariableId,
-    Table, Terminator, Type, Unroll, Value, ViewId, print,
+    Structure, Table, Terminator, Type, Unroll, Value, ViewId, print,
 };
 use crate::limits;
 use crate::state::{Input, Plan, Resources};
@@ -38,9 +39,10 @@ use crate::target::VulkanVersion;
 
 pub fn write(program: Program) -> Result<Body> {
     let mut writer = Writer::new(program);
-    for &(block, merge) in &program.structure.blocks {
-        writer.code_block(block, merge)?;
+    for helper in program.helpers {
+        writer.helper(helper)?;
     }
+    writer.body(program.f, program.structure)?;
     writer.declare_the_rest()?;
     let words = writer.assemble()?;
     if writer.asm.bound() > limits::IDS {
@@ -73,6 +75,7 @@ struct Writer<'a> {
     spec_constants: Map<u32, u32>,
     push_constants: Option<u32>,
     invocations: Option<u32>,
+    calls: helpers::Calls,
     /// Room for the operands of the instruction at hand.
     operands: Vec<u32>,
 }
@@ -89,8 +92,8 @@ impl<'a> Writer<'a> {
             resources,
             declarations,
             asm,
-            ids: Table::filled(f.values.len(), 0),
-            labels: Table::filled(f.blocks.len(), 0),
+            ids: Table::default(),
+            labels: Table::default(),
             locals: Table::filled(resources.memory.locals.len(), 0),
             views: Table::filled(resources.memory.views.len(), None),
             stage_variables: Map::default(),
@@ -102,8 +105,20 @@ impl<'a> Writer<'a> {
             spec_constants: Map::default(),
             push_constants: None,
             invocations: None,
+            calls: helpers::Calls::default(),
             operands: Vec::new(),
         }
+    }
+
+    /// Writes a function's variables and code.
+    fn body(&mut self, f: &'a Function, structure: &Structure) -> Result<()> {
+        self.f = f;
+        self.ids = Table::filled(f.values.len(), 0);
+        self.labels = Table::filled(f.blocks.len(), 0);
+        for &(block, merge) in &structure.blocks {
+            self.code_block(block, merge)?;
+        }
+        Ok(())
     }
 
     /// The id of a value that is constant or already written.
@@ -173,7 +188,7 @@ impl<'a> Writer<'a> {
             Terminator::Switch { .. } => Spirv::Switch,
             Terminator::Jump(_) => Spirv::Branch,
             Terminator::Branch(..) => Spirv::BranchConditional,
-            Terminator::Return(_) => Spirv::Return,
+            Terminator::Return(_) => self.leave(&mut operands),
             Terminator::Unreachable => Spirv::Unreachable,
         };
         for (position, edge) in terminator.edges().iter().enumerate() {
@@ -273,6 +288,10 @@ impl<'a> Writer<'a> {
                 self.asm.code.push(Spirv::Store, &[variable, args[0]]);
                 0
             }
+            Machine::Call(helper) => self.call(helper, args),
+            Machine::Returned(position) => self.returned(position),
+            Machine::Parameter(position) => self.calls.parameter(position),
+            Machine::Give => self.give(args),
         })
     }
 
@@ -337,6 +356,7 @@ impl<'a> Writer<'a> {
         out.0.extend(&asm.modes.0);
         out.0.extend(&asm.decorations.0);
         out.0.extend(&asm.globals.0);
+        out.0.extend(&asm.functions.0);
         out.push(Spirv::Function, &[void, MAIN, FunctionControl::NONE.bits(), signature]);
         out.push(Spirv::Label, &[entry]);
         out.0.extend(&asm.locals.0);

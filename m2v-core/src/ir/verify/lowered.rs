@@ -1,7 +1,7 @@
 //! The types of the operations that passes make: placeholders, machine operations and `GLSL.std.450`.
 
 use super::types::{Typing, atomic_operands, is_scalar, reduces};
-use crate::ir::{Atomic, CoordinateOp, Glsl, Machine, Placeholder, SubgroupOp, Type};
+use crate::ir::{Atomic, CoordinateOp, Glsl, Machine, Op, Placeholder, SubgroupOp, Type};
 
 const I32: Type = Type::I32;
 const VOID: Type = Type::Void;
@@ -45,6 +45,12 @@ impl Typing<'_> {
             Machine::Subgroup(op) => self.subgroup(op),
             Machine::Get(local) => self.declared.local(local).is_some_and(|ty| self.is(&[], ty)),
             Machine::Set(local) => self.declared.local(local).is_some_and(|ty| self.is(&[ty], VOID)),
+            Machine::Call(_) => self.ty == I32 && self.all(self.args, I32),
+            Machine::Returned(_) => {
+                self.is(&[I32], I32) && matches!(self.f.op(self.args[0]), Op::Machine(Machine::Call(_)))
+            }
+            Machine::Parameter(_) => self.is(&[], I32),
+            Machine::Give => self.ty == VOID && !self.args.is_empty() && self.all(self.args, I32),
         }
     }
 

@@ -31,6 +31,12 @@ pub struct Region {
 
 impl Region {
     pub const WHOLE_FUNCTION: Self = Self { start: Function::ENTRY, stop: None };
+
+    /// All of a helper but its return, so that its threads are together again when they get there.
+    pub fn up_to_return(f: &Function) -> Self {
+        let returns = |&block: &BlockId| matches!(f.blocks[block].terminator, Terminator::Return(_));
+        Self { start: Function::ENTRY, stop: f.block_order().into_iter().find(returns) }
+    }
 }
 
 pub fn flatten(f: &mut Function, memory: &mut Memory, Region { start, stop }: Region) -> Result<()> {

@@ -35,8 +35,8 @@ use self::wide::Wide;
 use crate::error::{Error, Result};
 use crate::ir::formula::{Formula, Term, formula};
 use crate::ir::{
-    Arithmetic, Binary, Builder, Cast, Function, Glsl, IntCompare, LocationId, Lowering, Map, Op, Parts, Precision,
-    Rewrite, Scalar, Sign, Table, Terminator, Type, Value,
+    Arithmetic, Binary, Builder, Cast, Function, Glsl, IntCompare, LocationId, Lowering, Machine, Map, Op, Parts,
+    Precision, Rewrite, Scalar, Sign, Table, Terminator, Type, Value,
 };
 use crate::state::{Memory, Plan, Storage};
 use crate::target::{Feature, Target};
@@ -46,13 +46,18 @@ pub(crate) fn legalize(f: &mut Function, target: Target, plan: Plan, memory: &Me
     let uses_halves = f.values.values().any(|inst| inst.ty == Type::F16);
     let guards_subnormals = uses_halves && has_half && !plan.is_faster_form;
     let has_thread_arrays = memory.storages.values().any(|storage| matches!(storage, Storage::Thread { .. }));
+    let has_calls = || f.holds(|inst| matches!(inst.op, Op::Machine(Machine::Call(_) | Machine::Give)));
     let mut pass = Legalizer {
         has_half,
         guards_subnormals,
         rounds_halves: !target.profile.has_float_controls,
         parts: Parts::new(f),
         needs_high: demand::high_words(f),
-        travels: if uses_halves { travel::travelling_halves(f, has_thread_arrays) } else { Table::default() },
+        travels: if uses_halves {
+            travel::travelling_halves(f, has_thread_arrays || has_calls())
+        } else {
+            Table::default()
+        },
         is_kept: if guards_subnormals { subnormal::kept_halves(f) } else { Table::default() },
         guarded_sources: Map::default(),
         last_division: LastDivision::default(),

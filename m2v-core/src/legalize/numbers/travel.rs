@@ -5,10 +5,10 @@
 
 use crate::ir::{Cast, Function, Op, Table, Type, Value};
 
-/// With `thread_arrays`, a half's bits may also pass through memory that the driver promotes.
-pub(super) fn travelling_halves(f: &Function, thread_arrays: bool) -> Table<Value, bool> {
+/// With `as_bits`, a half's bits may also pass through memory that the driver promotes, or a call that it inlines.
+pub(super) fn travelling_halves(f: &Function, as_bits: bool) -> Table<Value, bool> {
     let mut travels = Table::filled(f.values.len(), false);
-    let carries = |op| matches!(op, Op::Select) || thread_arrays && matches!(op, Op::Cast(Cast::Bits));
+    let carries = |op| matches!(op, Op::Select) || as_bits && matches!(op, Op::Cast(Cast::Bits));
     for block in f.block_order() {
         let block = &f.blocks[block];
         let carried = block.insts.iter().filter(|&&value| carries(f.op(value))).flat_map(|&value| f.args(value));

@@ -1,9 +1,12 @@
-//! Builds the one function that the other passes work on: the static initialisers, and then the entry point, with
-//! every call inlined.
+//! Builds the function that the other passes work on: the static initialisers, and then the entry point, with its calls
+//! inlined.
 //!
 //! With no calls left, each pointer can be traced to its buffer or variable, and each barrier has one place. A global
 //! in constant or thread memory that the initialisers touch becomes a variable of the thread, and so does each function
 //! constant. `promote` then turns them into plain values.
+//!
+//! Only where that would multiply a large kernel do some [pure](purity) functions stay, as *helpers*. [`sharing`]
+//! chooses them, and [`calls`] builds both sides of such a call.
 //!
 //! **Needs** an empty function, and the module as it was read.
 //! **Leaves** the entry point's arguments as `Placeholder::Argument`. Calls of declarations stay, and so do recursive
@@ -16,25 +19,52 @@
 //!                                            store p, y
 //! ```
 
+mod calls;
+mod outline;
+mod purity;
+mod sharing;
+
+pub use sharing::{Sharing, passes_address};
+
+use self::calls::Request;
+use self::outline::{Outline, Outlines, too_deep};
 use super::function_constants::{self, Supplied};
 use crate::error::{Error, Result};
 use crate::ir::{
-    BlockId, Body, Builder, Contents, Edge, Function, FunctionId, GlobalId, LocationId, Map, Module, Op, Placeholder,
-    Space, Table, Terminator, Type, Value, Volatility,
+    BlockId, Body, Builder, Contents, Edge, Function, FunctionId, GlobalId, HelperId, LocationId, Map, Module, Op,
+    Placeholder, Space, Table, Terminator, Type, Value, Volatility,
 };
 use crate::limits;
 use crate::state::Input;
 
+/// What the entry point's code needs besides itself: the helpers that it calls, which [`Self::fill`] builds.
+pub struct Inlining<'a> {
+    module: &'a Module,
+    outlines: Outlines,
+    progress: Progress,
+}
+
+/// What all the functions of one translation have in common.
+struct Progress {
+    requests: Table<HelperId, Request>,
+    /// How often a function may be copied inside itself.
+    recursion: u32,
+    /// The size that may still be copied.
+    room: u64,
+}
+
 /// Fills `f`, which is empty. A function is copied at most `recursion` times inside itself.
-pub fn inline(f: &mut Function, input: Input, recursion: u32) -> Result<()> {
+pub fn inline<'a>(f: &mut Function, input: Input<'a>, recursion: u32, sharing: Sharing) -> Result<Inlining<'a>> {
     let module = input.module;
     // A file may have thousands of entry points, so nothing here goes over all of its functions.
     let mut outlines = Outlines::default();
-    let mut total = 0;
-    for &function in module.initialisers.iter().chain([&input.entry.function]) {
-        total += measure(module, function, &mut outlines, 0)?.size;
+    let mut before_entry = 0;
+    for &function in &module.initialisers {
+        before_entry += outlines.measure(module, function, 0)?.size;
     }
-    if total > limits::INLINED_SIZE {
+    let entry_size = outlines.measure(module, input.entry.function, 0)?.size;
+    let total = before_entry + entry_size;
+    if before_entry > limits::INLINED_SIZE {
         return Err(too_large());
     }
 
@@ -47,16 +77,8 @@ pub fn inline(f: &mut Function, input: Input, recursion: u32) -> Result<()> {
     let is_first_try = recursion == limits::RECURSION_DEPTHS[0];
     let room =
         if is_first_try { limits::INLINED_SIZE } else { limits::INLINED_SIZE.min(total + limits::RECURSIVE_COPIES) };
-    let mut inliner = Inliner {
-        module,
-        outlines: &outlines,
-        variables: Map::default(),
-        defined: Map::default(),
-        initialising: true,
-        stack: Vec::new(),
-        recursion,
-        room,
-    };
+    let mut progress = Progress { requests: Table::default(), recursion, room };
+    let mut inliner = Inliner { initialising: true, ..Inliner::new(module, &outlines, &mut progress) };
     for constant in &module.constants {
         let Supplied { variable, defined } = function_constants::supply(&mut b, module, constant, input.options)?;
         inliner.variables.insert(constant.global, variable);
@@ -74,89 +96,48 @@ pub fn inline(f: &mut Function, input: Input, recursion: u32) -> Result<()> {
         let value = b.load(ty, variable, ty.store_size());
         b.effect(Op::Placeholder(Placeholder::Probe(global)), &[value]);
     }
-    inliner.initialising = false;
 
+    // Only now is it known which globals are variables.
+    let Inliner { variables, defined, .. } = inliner;
+    let kept_size = match sharing {
+        Sharing::Never => entry_size,
+        Sharing::WhereItPays => sharing::choose(module, input.entry.function, entry_size, &mut outlines, &variables),
+    };
+    if before_entry + kept_size > limits::INLINED_SIZE {
+        return Err(too_large());
+    }
+    let mut inliner = Inliner { variables, defined, ..Inliner::new(module, &outlines, &mut progress) };
     let params = (0..).zip(&module.functions[input.entry.function].params);
     let args: Vec<Value> =
         params.map(|(index, &ty)| b.push(Op::Placeholder(Placeholder::Argument(index)), ty, &[])).collect();
     let result = inliner.call(&mut b, input.entry.function, &args)?;
     b.f.blocks[b.block].terminator = Terminator::Return(result);
-    Ok(())
+    Ok(Inlining { module, outlines, progress })
+}
+
+impl Inlining<'_> {
+    /// How many helpers have been called so far. Filling one may add more.
+    pub fn helper_count(&self) -> usize {
+        self.progress.requests.len()
+    }
+
+    /// Fills `f`, which is empty, with a helper. Gives how many words that takes and gives.
+    pub fn fill(&mut self, f: &mut Function, helper: HelperId) -> Result<(u32, u32)> {
+        let request = self.progress.requests[helper].clone();
+        let mut inliner = Inliner::new(self.module, &self.outlines, &mut self.progress);
+        inliner.build_helper(&mut Builder::new(f, Function::ENTRY), &request)?;
+        Ok((request.parameters, request.results))
+    }
 }
 
 fn too_large() -> Error {
     Error::limit("instructions after inlining", limits::INLINED_SIZE)
 }
 
-fn too_deep() -> Error {
-    Error::limit("nested calls", limits::CALL_DEPTH.into())
-}
-
-/// What is worked out once for a function, however often it is copied.
-#[derive(Default)]
-struct Outline {
-    /// Its blocks in reverse postorder.
-    order: Vec<BlockId>,
-    /// Its [`own_size`].
-    size: u64,
-    inlined: InlinedSize,
-}
-
-type Outlines = Map<FunctionId, Outline>;
-
-/// The measure of a body with all its calls inlined.
-#[derive(Clone, Copy, Default)]
-struct InlinedSize {
-    size: u64,
-    /// The longest chain of calls that starts with it.
-    depth: u32,
-}
-
-/// Roughly how many scalar instructions a body becomes, since that is what takes time and memory.
-fn own_size(module: &Module, function: &Function) -> u64 {
-    let lanes = |ty| match ty {
-        Type::Tuple(id) => module.tuples.members(id).iter().map(|member| u64::from(member.ty.lanes())).sum(),
-        ty => u64::from(Type::lanes(ty)),
-    };
-    let sizes = function.values.iter().map(|(value, inst)| match inst.op {
-        Op::Math(..) | Op::Simd(..) => 16 * lanes(inst.ty),
-        Op::MemCopy { .. } | Op::MemSet { .. } => 64,
-        Op::Store { .. } | Op::ExtractLane => function.args(value).iter().map(|&arg| lanes(function.ty(arg))).sum(),
-        _ => lanes(inst.ty),
-    });
-    sizes.sum::<u64>() + function.blocks.len() as u64
-}
-
-/// Outlines a function and all that it calls. `above` is the depth of the call. This comes before any copying, so that
-/// a small file whose calls multiply is refused at no cost.
-fn measure(module: &Module, id: FunctionId, outlines: &mut Outlines, above: u32) -> Result<InlinedSize> {
-    let known = outlines.get(&id).map(|outline| outline.inlined);
-    if above + known.map_or(1, |known| known.depth) > limits::CALL_DEPTH + 1 {
-        return Err(too_deep());
-    }
-    let (None, Body::Defined(function)) = (known, &module.functions[id].body) else {
-        return Ok(known.unwrap_or(InlinedSize { size: 0, depth: 1 }));
-    };
-    // A recursive call finds this empty outline, and adds nothing. Its copies are counted as they are made.
-    outlines.insert(id, Outline::default());
-    let order = function.block_order();
-    let size = own_size(module, function);
-    let mut inlined = InlinedSize { size, depth: 1 };
-    for &block in &order {
-        for &value in &function.blocks[block].insts {
-            let Op::Call(callee) = function.op(value) else { continue };
-            let callee = measure(module, callee, outlines, above + 1)?;
-            inlined.size = (inlined.size + callee.size).min(limits::INLINED_SIZE + 1);
-            inlined.depth = inlined.depth.max(callee.depth + 1);
-        }
-    }
-    outlines.insert(id, Outline { order, size, inlined });
-    Ok(inlined)
-}
-
 struct Inliner<'a> {
     module: &'a Module,
     outlines: &'a Outlines,
+    progress: &'a mut Progress,
     /// The variables that have taken the place of globals.
     variables: Map<GlobalId, Value>,
     /// For the variable of each function constant, whether the host defines it.
@@ -165,13 +146,14 @@ struct Inliner<'a> {
     initialising: bool,
     /// The functions being copied.
     stack: Vec<FunctionId>,
-    /// How often a function may be copied inside itself.
-    recursion: u32,
-    /// The size that may still be copied. Only recursion can use it up.
-    room: u64,
 }
 
-impl Inliner<'_> {
+impl<'a> Inliner<'a> {
+    fn new(module: &'a Module, outlines: &'a Outlines, progress: &'a mut Progress) -> Self {
+        let (variables, defined) = (Map::default(), Map::default());
+        Self { module, outlines, progress, variables, defined, initialising: false, stack: Vec::new() }
+    }
+
     /// The pointer that stands for a global: its variable, which is made when an initialiser first names it, or else
     /// its own address.
     fn global(&mut self, f: &mut Function, id: GlobalId, ty: Type) -> Result<Value> {
@@ -218,7 +200,7 @@ impl Inliner<'_> {
     /// Whether a call of this function is inlined.
     fn follows(&self, callee: FunctionId) -> bool {
         matches!(self.module.functions[callee].body, Body::Defined(_))
-            && self.stack.iter().filter(|&&caller| caller == callee).count() <= self.recursion as usize
+            && self.stack.iter().filter(|&&caller| caller == callee).count() <= self.progress.recursion as usize
     }
 
     /// Copies a function's body to where the builder stands, and leaves the builder after it.
@@ -232,8 +214,8 @@ impl Inliner<'_> {
         // The readers leave the intrinsics of a body that is over the budget by itself as calls.
         callee.check_budget()?;
         b.f.check_budget()?;
-        let Outline { order, size, .. } = &self.outlines[&id];
-        self.room = self.room.checked_sub(*size).ok_or_else(too_large)?;
+        let Outline { order, size, .. } = &self.outlines.of[&id];
+        self.progress.room = self.progress.room.checked_sub(*size).ok_or_else(too_large)?;
         if self.stack.len() > limits::CALL_DEPTH as usize {
             return Err(too_deep());
         }
@@ -265,7 +247,10 @@ impl Inliner<'_> {
                 let inst = &callee.values[value];
                 b.location = if inst.location == LocationId::UNKNOWN { call_site } else { inst.location };
                 copies[value] = match inst.op {
-                    Op::Call(inner) if self.follows(inner) => self.call(b, inner, &operands)?.unwrap_or(Value::NONE),
+                    Op::Call(inner) if self.follows(inner) => match self.call_shared(b, inner, &operands) {
+                        Some(result) => result,
+                        None => self.call(b, inner, &operands)?.unwrap_or(Value::NONE),
+                    },
                     Op::ConstantDefined if self.defined.contains_key(&operands[0]) => self.defined[&operands[0]],
                     op => b.op(op, inst.ty, &operands),
                 };
