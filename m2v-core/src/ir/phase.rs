@@ -200,6 +200,7 @@ fn placeholder_phases(op: Placeholder) -> RangeInclusive<Phase> {
         Placeholder::Peek(_) | Placeholder::Combine(..) | Placeholder::Combined(..) | Placeholder::Spare => {
             Expanded..=Rearranged
         }
+        Placeholder::EnterRounds | Placeholder::LeaveRounds => Expanded..=Rearranged,
         Placeholder::Expire => Rearranged..=Rearranged,
     }
 }

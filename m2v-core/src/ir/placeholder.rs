@@ -30,6 +30,9 @@ pub enum Placeholder {
     Combined(u8, Scan),
     /// It starts the block in which the spare invocations of an edge group return. No thread of the grid comes here.
     Spare,
+    /// These two enclose the code that goes in rounds, in a function whose schedule is otherwise linear.
+    EnterRounds,
+    LeaveRounds,
     /// (value). No thread will use what it last computed for the value.
     Expire,
 }
@@ -66,6 +69,7 @@ impl Placeholder {
             }
             Self::Peek(_) | Self::Combined(..) => Behaviour::Reads,
             Self::Probe(_) | Self::Meet | Self::Combine(..) | Self::Spare | Self::Expire => Behaviour::Effect,
+            Self::EnterRounds | Self::LeaveRounds => Behaviour::Effect,
         }
     }
 }

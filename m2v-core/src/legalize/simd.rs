@@ -33,24 +33,36 @@ use spirv::BuiltIn;
 use crate::analysis::divergence::Divergence;
 use crate::ir::{
     Arithmetic, Binary, Builder, Cast, Cfg, Combination, Function, Glsl, Group, IntCompare, Machine, MatrixOp, Op,
-    Placeholder, Precision, Reduction, Rewrite, Scan, Sign, SimdOp, Step, SubgroupOp, Type, Value, bits, encode_float,
+    Placeholder, Precision, Reduction, Rewrite, Scan, Sign, SimdOp, Step, SubgroupOp, Table, Type, Value, bits,
+    encode_float,
 };
 use crate::metal::Stage;
 use crate::state::{Form, Input, Plan, Schedule};
 
-pub fn lower(f: &mut Function, input: Input, plan: Plan) {
+pub fn lower(f: &mut Function, input: Input, mut plan: Plan) {
     let is_fragment = input.entry.stage == Stage::Fragment;
     let divergence = is_fragment.then(|| Divergence::of_threads(f, &Cfg::new(f), input.interface));
     let mut is_divergent = false;
+    // The schedule at the start of each block, and at the instruction at hand.
+    let mut schedules = Table::filled(f.blocks.len(), plan.schedule);
     let Ok(()) = f.walk(&f.block_order(), |b, step| {
         let value = match step {
             Step::Inst(value) => value,
             Step::Enter => {
                 is_divergent = divergence.as_ref().is_some_and(|divergence| divergence.is_divergent(b.block));
+                plan.schedule = schedules[b.block];
                 return Ok::<_, Infallible>(Rewrite::Keep);
             }
-            Step::Terminator(_) => return Ok(Rewrite::Keep),
+            Step::Terminator(terminator) => {
+                terminator.edges().iter().for_each(|edge| schedules[edge.target] = plan.schedule);
+                return Ok(Rewrite::Keep);
+            }
         };
+        match b.f.op(value) {
+            Op::Placeholder(Placeholder::EnterRounds) => plan.schedule = Schedule::Rounds,
+            Op::Placeholder(Placeholder::LeaveRounds) => plan.schedule = Schedule::Linear,
+            _ => {}
+        }
         Ok(Rewrite::With(match b.f.op(value) {
             Op::Simd(op, Group::Quad) if is_fragment => Meeting::of_pixels(b, plan, is_divergent).simd(b, op, value),
             Op::Simd(op, group) => Meeting::new(b, plan, group).simd(b, op, value),

@@ -55,7 +55,7 @@ pub fn legalize(
     plan: Plan,
     watchers: &mut Watchers,
 ) -> Result<Legalized, Stop> {
-    let plan = Plan { schedule: Schedule::AsWritten, ..plan };
+    let plan = Plan { schedule: Schedule::AsWritten, has_stretch_of_rounds: false, ..plan };
     let mut is_started = Table::filled(expanded.helpers.len(), false);
     // Each helper that waits for its callees, with those that are still to be looked at. The entry point is first.
     let mut callers = vec![(None, entry.f.called_helpers())];

@@ -233,6 +233,9 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     if input.module.is_unoptimized && plan.form != Form::Emulated {
         free_arrays(&mut runner, input)?;
     }
+    if plan.has_stretch_of_rounds {
+        runner.run(Pass::Stretch, threads::stretch::mark)?;
+    }
     if traits.exchanges {
         runner.run(Pass::Simd, |f| simd::lower(f, input, plan))?;
     }
@@ -292,6 +295,13 @@ fn structure(mut runner: Runner, kind: Kind, input: Input, traits: Traits, plan:
     }
     if plan.schedule != Schedule::AsWritten {
         // Both schedules go by natural loops.
+        runner
+            .run_with(Pass::Reducible, |f, resources| reducible::make_reducible(f, &mut resources.memory))?
+            .ok_or(TOO_DEEP)?;
+    }
+    if plan.has_stretch_of_rounds {
+        // Before `scopes`, which widens the barriers that this leaves.
+        runner.try_run_with(Pass::Emulate, |f, resources| emulate::emulate_stretch(f, &mut resources.memory))?;
         runner
             .run_with(Pass::Reducible, |f, resources| reducible::make_reducible(f, &mut resources.memory))?
             .ok_or(TOO_DEEP)?;

@@ -31,6 +31,7 @@ named_enum! {
         Routines = "routines",
         Maths = "maths",
         Pragmas = "pragmas",
+        Stretch = "stretch",
         Simd = "simd",
         Positions = "positions",
         Pointers = "pointers",
@@ -68,7 +69,7 @@ impl Pass {
             }
             Probes | Rays | Refuse | Interface | Gradients | Unroll | SparseArrays | MatrixMemory | TileCopy
             | Traps | Threads | MergeAccesses | Routines => Phase::Scalar,
-            Maths | Pragmas | Simd | Positions => Phase::Expanded,
+            Maths | Pragmas | Stretch | Simd | Positions => Phase::Expanded,
             Pointers | Textures | DeadCode | RefuseWgpu => Phase::PointerFree,
             Numbers | Meetings => Phase::Legal,
             Locals | Selectors => Phase::Parameterless,

@@ -92,6 +92,17 @@ impl Memory {
         self.words(Storage::Shared(SharedLength::Elements(count)))
     }
 
+    /// The shared words through which emulated lanes exchange values, at least this many for each thread.
+    pub fn exchanged_words(&mut self, count: u32) -> ViewId {
+        for id in self.storages.ids() {
+            if let Storage::Shared(SharedLength::PerThread(known)) = &mut self.storages[id] {
+                *known = count.max(*known);
+                return self.view(id, Type::I32);
+            }
+        }
+        self.words(Storage::Shared(SharedLength::PerThread(count)))
+    }
+
     /// The one view of a storage with this element type, which is made if there is none.
     pub fn view(&mut self, storage: StorageId, element: Type) -> ViewId {
         let view = View { storage, element };

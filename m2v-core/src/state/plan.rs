@@ -12,6 +12,8 @@ pub struct Plan {
     pub form: Form,
     pub relaxed: Relaxations,
     pub schedule: Schedule,
+    /// Whether the code around the function's polls goes in rounds, within a linear schedule.
+    pub has_stretch_of_rounds: bool,
     /// Whether the host must dispatch whole threadgroups. A thread outside the grid ends at once, and would skip a
     /// barrier.
     pub needs_every_thread: bool,
@@ -36,6 +38,7 @@ impl Plan {
             form,
             relaxed,
             schedule,
+            has_stretch_of_rounds: form == Form::Emulated && schedule == Schedule::Linear && traits.polls,
             needs_every_thread: traits.barriers && schedule == Schedule::AsWritten,
             is_faster_form: form == Form::Native && stage.has_threadgroups(),
         }

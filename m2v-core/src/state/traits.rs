@@ -19,6 +19,8 @@ pub struct Traits {
     pub lockstep_diverges: bool,
     /// A thread may wait in a loop for another thread's write.
     pub polls: bool,
+    /// Barriers part those loops from some of its other barriers or SIMD operations.
+    pub polls_in_one_stretch: bool,
     /// It takes derivatives, and so needs the other fragments of its quad.
     pub takes_derivatives: bool,
 }
@@ -29,10 +31,10 @@ impl Traits {
         self.exchanges || self.simd_barriers || self.polls || self.lockstep != Lockstep::Unused
     }
 
-    /// Whether the emulated form must let each SIMD group go its own way. Otherwise the whole threadgroup can pass its
-    /// barriers and meetings in one order.
+    /// Whether the emulated form must let each SIMD group go its own way throughout. Otherwise the whole threadgroup can
+    /// pass its barriers and meetings in one order, but for those in the stretch around its polls.
     pub fn needs_rounds(self) -> bool {
-        self.polls || self.skipping == Skipping::SeveralWays
+        self.polls && !self.polls_in_one_stretch || self.skipping == Skipping::SeveralWays
     }
 }
 

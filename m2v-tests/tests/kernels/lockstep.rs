@@ -1,7 +1,7 @@
 //! Lanes that run together make their shared accesses in program order.
 
 use m2v_core::{Options, Simd};
-use m2v_tests::{Case, Kernel, Launch};
+use m2v_tests::{Case, Kernel, Launch, options, uniform_barriers};
 
 use crate::barriers::scopes;
 use crate::{ID, each};
@@ -261,4 +261,48 @@ fn a_loop_that_only_looks_at_atomics_is_no_poll() {
         br i1 %again, label %loop, label %done
         done:";
     assert_eq!(cost(body), (0, false));
+}
+
+/// The emulated form takes the sums and shuffles on plain barriers, and only the wait between them in rounds.
+#[test]
+fn simd_operations_may_stand_before_after_and_beside_a_poll() {
+    for (before_poll, after_poll) in [("BARRIER", "BARRIER"), ("BARRIER", ""), ("", "BARRIER")] {
+        // The second way out is taken by no thread, which only the buffer's contents show.
+        let body = format!(
+            "%first = call i32 @air.simd_sum.u.i32(i32 %id)
+             %stop = load i32, %scratch[63]
+             %stops = icmp ne i32 %stop, 0
+             {before_poll}
+             br i1 %stops, label %leave, label %stay
+             leave:
+             ret void
+             stay:
+             %waits = icmp eq i32 %group, 0
+             br i1 %waits, label %poll, label %publish
+             publish:
+             %most = call i32 @air.simd_max.u.i32(i32 %first)
+             call void @air.atomic.global.store.i32(ptr addrspace(1) %scratch, i32 %most, RELAXED)
+             br label %done
+             poll:
+             %round = phi i32 [ 0, %stay ], [ %next, %poll ]
+             %flag = call i32 @air.atomic.global.load.i32(ptr addrspace(1) %scratch, RELAXED)
+             %next = add i32 %round, 1
+             %none = icmp eq i32 %flag, 0
+             %patient = icmp ult i32 %next, 20000
+             %again = and i1 %none, %patient
+             br i1 %again, label %poll, label %done
+             done:
+             %seen = phi i32 [ 5, %publish ], [ %flag, %poll ]
+             %mine = add i32 %seen, %lane
+             {after_poll}
+             %theirs = call i32 @air.simd_shuffle_xor.u.i32(i32 %mine, i16 1)
+             %y = add i32 %theirs, %first"
+        );
+        let sums: [u32; 2] = [(0..32).sum(), (32..64).sum()];
+        let expected = |id: u32| if id < 32 { sums[1] + sums[0] } else { 5 + sums[1] } + ((id % 32) ^ 1);
+        let case = case(&body, expected, |index| if index == 0 { sums[1] } else { 0 });
+        case.check();
+        let emulated = case.translate(&options(|options| options.simd = Simd::Emulated)).unwrap().unwrap().shader;
+        assert!(uniform_barriers(&emulated) > Some(3), "more than those of the rounds");
+    }
 }

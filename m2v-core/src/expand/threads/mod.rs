@@ -9,6 +9,8 @@
 //! | Barriers that do not wait for finished threads | [`skipping`] | A `meet` where lanes that skipped one rejoin |
 //! | The lanes of a SIMD group running in step | [`lockstep`] | SIMD barriers between conflicting accesses |
 //!
+//! Later, [`stretch`] marks the part of the function that its polls concern.
+//!
 //! **Needs** every access to shared memory to be a load, a store or an atomic, and every way out to be a return.
 //! **Leaves** those barriers, and gives the [`Traits`] from which the cascade chooses forms. It changes no edge.
 //!
@@ -23,12 +25,14 @@ mod cells;
 mod lockstep;
 mod polls;
 mod skipping;
+pub mod stretch;
 
 use self::accesses::Accesses;
+use self::stretch::Stretch;
 use crate::analysis::divergence::Divergence;
 use crate::error::Result;
 use crate::ir::{Cfg, Function, Group, Op, Scope};
-use crate::state::{Input, Lockstep, Probes, Traits};
+use crate::state::{Input, Lockstep, Probes, Skipping, Traits};
 
 pub fn order_threads(f: &mut Function, input: Input, probes: &Probes) -> Result<Traits> {
     let cfg = Cfg::new(f);
@@ -59,6 +63,8 @@ pub fn order_threads(f: &mut Function, input: Input, probes: &Probes) -> Result<
         traits.lockstep_diverges =
             traits.lockstep != Lockstep::Unused && has_divergent_simd_barrier(f, &cfg, &divergence);
     }
+    traits.polls_in_one_stretch =
+        traits.polls && traits.skipping == Skipping::Never && Stretch::around(f, &cfg, &polls).leaves_out_sync_point;
     Ok(traits)
 }
 

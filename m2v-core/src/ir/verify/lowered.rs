@@ -19,7 +19,7 @@ impl Typing<'_> {
             Placeholder::Peek(_) => self.is(&[I32], I32),
             Placeholder::Combine(..) => self.ty == Type::Void && self.all(self.args, I32),
             Placeholder::Combined(..) => self.is(&[], I32),
-            Placeholder::Spare => self.is(&[], Type::Void),
+            Placeholder::Spare | Placeholder::EnterRounds | Placeholder::LeaveRounds => self.is(&[], Type::Void),
             Placeholder::Expire => self.ty == Type::Void && self.args.len() == 1,
         }
     }

@@ -1,4 +1,6 @@
-//! Runs SIMD groups without subgroups, by turning the whole function into one loop of *rounds*.
+//! Runs SIMD groups without subgroups, by turning the function, or one stretch of it, into a loop of *rounds*.
+//!
+//! It is slower than [`linearize`](super::linearize), but lets each SIMD group go on while another waits.
 //!
 //! The emulated form has only workgroup barriers, which every thread must execute. Yet each SIMD group, and each lane
 //! in it, may take its own path through the function. So a thread never waits where the source does. It notes where
@@ -39,11 +41,11 @@ use super::variables::{get, numbered_edge, set, set_number};
 use crate::analysis::loops::{Loops, OrderStep};
 use crate::error::{Error, Result};
 use crate::ir::{
-    Atomic, BlockId, Builder, Cfg, Edge, Function, IntCompare, LocalId, Machine, Memories, Op, Placeholder, Scope,
-    Sign, Terminator, Type, Value, ViewId,
+    Atomic, BlockId, Builder, Cfg, Dominators, Edge, Function, IntCompare, LocalId, Machine, Memories, Op, Placeholder,
+    Scope, Sign, Terminator, Type, Value, ViewId,
 };
 use crate::limits;
-use crate::state::{Memory, SharedLength, Storage};
+use crate::state::Memory;
 
 // A key is twice the number of its sync point, plus `AT_BARRIER` if that is a threadgroup barrier.
 const AT_BARRIER: u32 = 1;
@@ -68,7 +70,46 @@ pub fn emulate(f: &mut Function, memory: &mut Memory) -> Result<Region> {
     let body = f.add_block();
     f.blocks[body] = std::mem::take(&mut f.blocks[Function::ENTRY]);
     f.blocks[Function::ENTRY].terminator = Terminator::Jump(Edge::to(body));
-    let order = order_with_latches(f);
+    let end = f.add_block();
+    f.blocks[end].terminator = Terminator::Return(None);
+    go_in_rounds(f, memory, Function::ENTRY, body, end)
+}
+
+/// Takes only the code between `enterrounds` and `leaverounds`. The threads that reach the latter go on together once
+/// all have finished the rounds. The function may then be irreducible.
+pub fn emulate_stretch(f: &mut Function, memory: &mut Memory) -> Result<()> {
+    let Some((start, body)) = split_at(f, Placeholder::EnterRounds) else { return Ok(()) };
+    let [end, finished] = [(); 2].map(|()| f.add_block());
+    f.blocks[finished].terminator = Terminator::Return(None);
+    f.blocks[end].terminator = Terminator::Jump(Edge::to(finished));
+    if let Some((last, rest)) = split_at(f, Placeholder::LeaveRounds) {
+        let goes_on = memory.locals.push(Type::I32);
+        set_number(f, start, goes_on, 0);
+        set_number(f, last, goes_on, 1);
+        f.blocks[last].terminator = Terminator::Return(None);
+        let b = &mut Builder::new(f, end);
+        let goes_on = get(b, goes_on, Type::I32);
+        let goes_on = b.compare_const(IntCompare::Ne, goes_on, 0);
+        b.finish(Terminator::Branch(goes_on, [Edge::to(rest), Edge::to(finished)]), rest);
+    }
+    go_in_rounds(f, memory, start, body, end).map(drop)
+}
+
+/// Replaces a marker by a jump to a new block. Gives the blocks on both sides.
+fn split_at(f: &mut Function, marker: Placeholder) -> Option<(BlockId, BlockId)> {
+    let find =
+        |block| Some((block, f.blocks[block].insts.iter().position(|&value| f.op(value) == Op::Placeholder(marker))?));
+    let (block, position) = f.block_order().into_iter().find_map(find)?;
+    let rest = f.add_block();
+    f.blocks[rest].insts = f.blocks[block].insts.split_off(position + 1);
+    f.blocks[block].insts.pop();
+    f.blocks[rest].terminator = std::mem::replace(&mut f.blocks[block].terminator, Terminator::Jump(Edge::to(rest)));
+    Some((block, rest))
+}
+
+/// `start` jumps to `body`, which dominates all that it leads to. When every thread has returned, all go to `end`.
+fn go_in_rounds(f: &mut Function, memory: &mut Memory, start: BlockId, body: BlockId, end: BlockId) -> Result<Region> {
+    let order = order_with_latches(f, body);
 
     let mut word_count = 0;
     let mut memories = Memories::THREADGROUP;
@@ -80,7 +121,7 @@ pub fn emulate(f: &mut Function, memory: &mut Memory) -> Result<Region> {
             _ => {}
         }
     }
-    let mut rounds = Rounds::new(f, memory, word_count, memories);
+    let mut rounds = Rounds::new(f, memory, start, word_count, memories);
     let mut cases = vec![START.into()];
     // A thread that must wait takes the default edge, straight back to the meeting.
     let mut edges = vec![Edge::to(rounds.meeting), Edge::to(body)];
@@ -93,8 +134,8 @@ pub fn emulate(f: &mut Function, memory: &mut Memory) -> Result<Region> {
     let resume = f.add_block();
     let value = get(&mut Builder::new(f, resume), rounds.resume_at, Type::I32);
     f.blocks[resume].terminator = Terminator::Switch { value, cases, edges };
-    rounds.start(&mut Builder::new(f, Function::ENTRY), resume);
-    rounds.meet(&mut Builder::new(f, rounds.meeting), resume);
+    rounds.start(&mut Builder::new(f, start), resume);
+    rounds.meet(&mut Builder::new(f, rounds.meeting), resume, end);
     Ok(Region { start: resume, stop: Some(rounds.meeting) })
 }
 
@@ -102,16 +143,18 @@ fn is_simd_point(op: Op) -> bool {
     matches!(op, Op::Placeholder(Placeholder::Meet) | Op::Barrier(Scope::SimdGroup, _))
 }
 
-/// The blocks after the entry in topological order, with each loop contiguous. A loop that holds a SIMD point gets a
+/// The blocks from `body` on in topological order, with each loop contiguous. A loop that holds a SIMD point gets a
 /// new last block, which all its back edges pass and which is a SIMD point too.
-fn order_with_latches(f: &mut Function) -> Vec<BlockId> {
+fn order_with_latches(f: &mut Function, body: BlockId) -> Vec<BlockId> {
     let cfg = Cfg::new(f);
     let loops = Loops::new(f, &cfg);
     let holds_simd_point =
         loops.holding(&cfg, |block| f.blocks[block].insts.iter().any(|&value| is_simd_point(f.op(value))));
+    let dominators = Dominators::new(&cfg);
     let mut order = Vec::new();
     for step in loops.contiguous_order(&cfg) {
         match step {
+            OrderStep::Block(block) | OrderStep::LoopEnd(block) if !dominators.dominates(body, block) => {}
             OrderStep::Block(block) => order.push(block),
             OrderStep::LoopEnd(header) if holds_simd_point[header] => {
                 let latch = f.add_block();
@@ -154,12 +197,12 @@ struct Rounds {
 }
 
 impl Rounds {
-    fn new(f: &mut Function, memory: &mut Memory, word_count: u32, memories: Memories) -> Self {
+    fn new(f: &mut Function, memory: &mut Memory, start: BlockId, word_count: u32, memories: Memories) -> Self {
         let control = memory.shared_words(2 * SET_WORDS);
-        let exchanged = memory.words(Storage::Shared(SharedLength::PerThread(word_count)));
+        let exchanged = memory.exchanged_words(word_count);
         let [key, set_start, resume_at, active] = [(); 4].map(|()| memory.locals.push(Type::I32));
         let words = (0..word_count).map(|_| memory.locals.push(Type::I32)).collect();
-        let thread = Builder::new(f, Function::ENTRY).builtin(BuiltIn::LocalInvocationIndex, 0);
+        let thread = Builder::new(f, start).builtin(BuiltIn::LocalInvocationIndex, 0);
         Self { meeting: f.add_block(), memories, control, exchanged, thread, key, words, set_start, resume_at, active }
     }
 
@@ -233,7 +276,7 @@ impl Rounds {
         b.effect(Op::Barrier(Scope::Threadgroup, self.memories), &[]);
     }
 
-    /// Fills the entry block.
+    /// Ends the block before the rounds.
     fn start(&self, b: &mut Builder, resume: BlockId) {
         let zero = b.i32(0);
         self.clear(b, zero);
@@ -244,7 +287,7 @@ impl Rounds {
     }
 
     /// Fills the meeting block.
-    fn meet(&self, b: &mut Builder, resume: BlockId) {
+    fn meet(&self, b: &mut Builder, resume: BlockId, end: BlockId) {
         let atomic = |b: &mut Builder, op, index, value| {
             b.push(Op::Machine(Machine::Atomic(self.control, op)), Type::I32, &[index, value])
         };
@@ -293,8 +336,6 @@ impl Rounds {
         let resume_at = b.select(goes_on, key, nowhere);
         set(b, self.resume_at, resume_at);
         let again = b.compare_const(IntCompare::Ne, waiting, 0);
-        let end = b.f.add_block();
         b.finish(Terminator::Branch(again, [Edge::to(resume), Edge::to(end)]), end);
-        b.f.blocks[end].terminator = Terminator::Return(None);
     }
 }

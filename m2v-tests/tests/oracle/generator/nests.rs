@@ -20,8 +20,27 @@ impl Generator {
         self.nest(3, &[]);
         if !self.returns && self.random.below(2) == 0 {
             self.exchange();
+            if self.random.below(2) == 0 {
+                self.poll();
+                self.nest(1, &[]);
+                if !self.returns {
+                    self.exchange();
+                }
+            }
             self.nest(1, &[]);
         }
+    }
+
+    /// A loop that looks as if it waited for another thread, so that the code around it goes in rounds.
+    fn poll(&mut self) {
+        let [head, end] = [self.name("poll"), self.name("end")];
+        let flag = value!(self, "getelementptr i32, ptr addrspace(1) %arenas, i32 %id");
+        effect!(self, "br label %{head}");
+        self.start(&head);
+        let seen = value!(self, "load volatile i32, ptr addrspace(1) {flag}, align 4");
+        let waits = value!(self, "icmp eq i32 {seen}, 0");
+        effect!(self, "br i1 {waits}, label %{head}, label %{end}");
+        self.start(&end);
     }
 
     /// `counters` are those of the loops around it, and of some before it.

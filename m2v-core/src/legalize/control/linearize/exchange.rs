@@ -23,7 +23,7 @@ use crate::ir::{
 };
 use crate::legalize::control::meetings::{self, MOST_WORDS};
 use crate::legalize::control::variables::{get, set};
-use crate::state::{Memory, SharedLength, Storage};
+use crate::state::Memory;
 
 const ROW: u64 = SIMD_LANES as u64;
 /// The most SIMD groups in a threadgroup.
@@ -67,7 +67,7 @@ impl Exchange {
         set(b, set_start, zero);
         let thread = b.builtin(BuiltIn::LocalInvocationIndex, 0);
         Some(Self {
-            cells: memory.words(Storage::Shared(SharedLength::PerThread(sets * words))),
+            cells: memory.exchanged_words(sets * words),
             totals: memory.shared_words(MOST_GROUPS * words),
             words,
             sets,
