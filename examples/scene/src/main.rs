@@ -9,15 +9,15 @@ mod world;
 mod shaders {
     include!(concat!(env!("OUT_DIR"), "/metal2vulkan.rs"));
 }
+m2v_host::adopt!(shaders);
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use ash::vk;
-use example_host::{Adapter, Gpu, Result};
+use example_host::{Gpu, Result};
+use m2v_host::{Kernels, Scratch};
 
-use crate::pipeline::Pipeline;
-use crate::shaders::Shader;
 use crate::shaders::rings::{place, shade};
 use crate::target::Target;
 
@@ -29,44 +29,35 @@ fn main() -> Result<()> {
     for shader in stages {
         println!("build.rs translated `{}` to {} words of SPIR-V.", shader.name, shader.spirv.len());
     }
-    let Some(adapter) = Adapter::find() else { return Ok(()) };
-    let [vertex, fragment] = stages.map(|shader| shader.requires);
-    let features: Vec<_> = vertex.features.iter().chain(fragment.features).map(|feature| feature.0).collect();
-    let gpu = adapter.open(&features, &[vertex.extensions, fragment.extensions].concat())?;
-
-    save(&path, &draw(&gpu, stages)?)?;
-    println!("Drew {} on {}.", path.display(), gpu.adapter.name);
+    let Some(gpu) = Gpu::open(stages)? else { return Ok(()) };
+    save(&path, &draw(&gpu)?)?;
+    println!("Drew {} on {}.", path.display(), gpu.name);
     Ok(())
 }
 
-fn draw(gpu: &Gpu, stages: [&Shader; 2]) -> Result<Vec<[u8; 4]>> {
+fn draw(gpu: &Gpu) -> Result<Vec<[u8; 4]>> {
+    // SAFETY: the device was opened with these needs, and outlives this function.
+    let kernels = unsafe { Kernels::new(&gpu.device, &gpu.needs) };
+    let mut scratch = Scratch::new(&kernels);
+    let program = kernels.program().stage(&place::SHADER, ())?.stage(&shade::SHADER, ())?.build()?;
     let target = Target::new(gpu, SIZE)?;
-    let Pipeline { handle, layout, sets } = Pipeline::new(gpu, stages, &target, SIZE)?;
+    let pipeline = pipeline::create(gpu, &program, &target, SIZE)?;
 
     let triangles = world::triangles();
-    let vertices = gpu.buffer(&triangles)?;
-    let camera = gpu.buffer(&[world::camera(SIZE.width as f32 / SIZE.height as f32)])?;
-    let light = gpu.buffer(&[world::light()])?;
-    let texture = target::texture(gpu, world::TEXTURE_SIZE, &world::texels())?;
+    let vertices = gpu.shared_buffer(&triangles)?;
+    let albedo = target::texture(gpu, world::TEXTURE_SIZE, &world::texels())?;
+    let mut arguments = program.arguments();
+    arguments.vertex.bytes(1, &world::camera(SIZE.width as f32 / SIZE.height as f32).to_bytes());
+    arguments.fragment.bytes(0, &world::light().to_bytes()).texture(0, albedo);
 
-    let albedo = shade::bindings::albedo;
-    let image = [vk::DescriptorImageInfo::default().image_view(texture).image_layout(vk::ImageLayout::GENERAL)];
-    let write = vk::WriteDescriptorSet::default().dst_set(sets[albedo.set as usize]).dst_binding(albedo.binding);
-    let write = write.descriptor_type(vk::DescriptorType::from_raw(albedo.descriptor_type.0)).image_info(&image);
-    let device = &gpu.device;
-    // SAFETY: the sets were laid out from these same bindings, and every one of them is filled before the draw.
-    unsafe {
-        device.update_descriptor_sets(&[write], &[]);
-        for (binding, buffer) in [(place::bindings::camera, camera.handle), (shade::bindings::light, light.handle)] {
-            gpu.bind_buffer(sets[binding.set as usize], binding.binding, buffer);
-        }
-        target.render(gpu, |commands| {
-            device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, handle);
-            device.cmd_bind_descriptor_sets(commands, vk::PipelineBindPoint::GRAPHICS, layout, 0, &sets, &[]);
-            device.cmd_bind_vertex_buffers(commands, 0, &[vertices.handle], &[0]);
-            device.cmd_draw(commands, triangles.len() as u32, 1, 0, 0);
-        })
-    }
+    // SAFETY: `render` is recording a pass that suits the pipeline, and waits.
+    target.render(gpu, |commands| unsafe {
+        gpu.device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::GRAPHICS, pipeline);
+        program.bind(commands, &mut scratch, &arguments)?;
+        gpu.device.cmd_bind_vertex_buffers(commands, 0, &[vertices.buffer.handle()], &[0]);
+        gpu.device.cmd_draw(commands, triangles.len() as u32, 1, 0, 0);
+        Ok(())
+    })
 }
 
 fn save(path: &Path, pixels: &[[u8; 4]]) -> Result<()> {

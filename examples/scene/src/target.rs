@@ -2,6 +2,7 @@
 
 use ash::vk;
 use example_host::{Gpu, Result};
+use m2v_host::Texture;
 
 const COLOR: vk::Format = vk::Format::R8G8B8A8_SRGB;
 const DEPTH: vk::Format = vk::Format::D16_UNORM;
@@ -13,7 +14,7 @@ pub const SAMPLES: vk::SampleCountFlags = vk::SampleCountFlags::TYPE_4;
 struct Image {
     handle: vk::Image,
     view: vk::ImageView,
-    range: vk::ImageSubresourceRange,
+    view_info: vk::ImageViewCreateInfo<'static>,
     /// Copies all of it to or from a buffer.
     region: vk::BufferImageCopy,
 }
@@ -43,22 +44,22 @@ impl Image {
             let memory =
                 gpu.allocate(device.get_image_memory_requirements(handle), vk::MemoryPropertyFlags::DEVICE_LOCAL)?;
             device.bind_image_memory(handle, memory, 0)?;
-            let view =
-                vk::ImageViewCreateInfo::default().image(handle).view_type(vk::ImageViewType::TYPE_2D).format(format);
-            let view = gpu
-                .own(device.create_image_view(&view.subresource_range(range), None), ash::Device::destroy_image_view)?;
-            Ok(Self { handle, view, range, region })
+            let view_info = vk::ImageViewCreateInfo::default().image(handle).view_type(vk::ImageViewType::TYPE_2D);
+            let view_info = view_info.format(format).subresource_range(range);
+            let view = gpu.own(device.create_image_view(&view_info, None), ash::Device::destroy_image_view)?;
+            Ok(Self { handle, view, view_info, region })
         }
     }
 }
 
 /// A square texture, in the `GENERAL` layout.
-pub fn texture(gpu: &Gpu, size: u32, texels: &[[u8; 4]]) -> Result<vk::ImageView> {
+pub fn texture(gpu: &Gpu, size: u32, texels: &[[u8; 4]]) -> Result<Texture> {
     let usage = vk::ImageUsageFlags::SAMPLED | vk::ImageUsageFlags::TRANSFER_DST;
     let image =
         Image::new(gpu, vk::Extent2D { width: size, height: size }, COLOR, vk::SampleCountFlags::TYPE_1, usage)?;
-    let staging = gpu.buffer(texels)?;
-    let ready = vk::ImageMemoryBarrier::default().image(image.handle).subresource_range(image.range);
+    let staging = gpu.shared_buffer(texels)?;
+    let ready =
+        vk::ImageMemoryBarrier::default().image(image.handle).subresource_range(image.view_info.subresource_range);
     let ready = [ready.new_layout(vk::ImageLayout::GENERAL).dst_access_mask(vk::AccessFlags::TRANSFER_WRITE)];
     let top = vk::PipelineStageFlags::TOP_OF_PIPE;
     let transfer = vk::PipelineStageFlags::TRANSFER;
@@ -67,13 +68,29 @@ pub fn texture(gpu: &Gpu, size: u32, texels: &[[u8; 4]]) -> Result<vk::ImageView
         gpu.device.cmd_pipeline_barrier(commands, top, transfer, vk::DependencyFlags::empty(), &[], &[], &ready);
         gpu.device.cmd_copy_buffer_to_image(
             commands,
-            staging.handle,
+            staging.buffer.handle(),
             image.handle,
             vk::ImageLayout::GENERAL,
             &[image.region],
         );
+        barrier(gpu, commands);
+        Ok(())
     })?;
-    Ok(image.view)
+    // SAFETY: the view was made with this, of an image that can be sampled.
+    Ok(unsafe { Texture::new(image.view, &image.view_info) })
+}
+
+/// Makes all that has been written visible to later commands, and to the host.
+///
+/// # Safety
+///
+/// The command buffer is recording, outside a render pass.
+unsafe fn barrier(gpu: &Gpu, commands: vk::CommandBuffer) {
+    let barrier = vk::MemoryBarrier::default().src_access_mask(vk::AccessFlags::MEMORY_WRITE);
+    let barrier = [barrier.dst_access_mask(vk::AccessFlags::MEMORY_READ)];
+    let (all, host) = (vk::PipelineStageFlags::ALL_COMMANDS, vk::PipelineStageFlags::HOST);
+    // SAFETY: the caller promises the same.
+    unsafe { gpu.device.cmd_pipeline_barrier(commands, all, all | host, Default::default(), &barrier, &[], &[]) };
 }
 
 /// Somewhere to draw.
@@ -113,23 +130,24 @@ impl Target {
     }
 
     /// The pixels that `draw` leaves, row by row from the top.
-    pub fn render(&self, gpu: &Gpu, draw: impl FnOnce(vk::CommandBuffer)) -> Result<Vec<[u8; 4]>> {
+    pub fn render(&self, gpu: &Gpu, draw: impl FnOnce(vk::CommandBuffer) -> Result<()>) -> Result<Vec<[u8; 4]>> {
         let color = vk::ClearValue { color: vk::ClearColorValue { float32: BACKGROUND } };
         let clears =
             [color, vk::ClearValue { depth_stencil: vk::ClearDepthStencilValue { depth: 1.0, stencil: 0 } }, color];
         let begin = vk::RenderPassBeginInfo::default().render_pass(self.pass).framebuffer(self.framebuffer);
         let begin = begin.render_area(self.size.into()).clear_values(&clears);
-        // SAFETY: the pass and the framebuffer were made for each other.
+        let pixels = gpu.shared_buffer(&vec![[0; 4]; (self.size.width * self.size.height) as usize])?;
+        let Image { handle, region, .. } = self.resolved;
+        // SAFETY: the pass and the framebuffer were made for each other, and the buffer has room for the image.
         gpu.submit(|commands| unsafe {
             gpu.device.cmd_begin_render_pass(commands, &begin, vk::SubpassContents::INLINE);
-            draw(commands);
+            draw(commands)?;
             gpu.device.cmd_end_render_pass(commands);
-        })?;
-        let pixels = gpu.buffer(&vec![[0; 4]; (self.size.width * self.size.height) as usize])?;
-        let Image { handle, region, .. } = self.resolved;
-        // SAFETY: the buffer has room for the image.
-        gpu.submit(|commands| unsafe {
-            gpu.device.cmd_copy_image_to_buffer(commands, handle, vk::ImageLayout::GENERAL, pixels.handle, &[region]);
+            barrier(gpu, commands);
+            let buffer = pixels.buffer.handle();
+            gpu.device.cmd_copy_image_to_buffer(commands, handle, vk::ImageLayout::GENERAL, buffer, &[region]);
+            barrier(gpu, commands);
+            Ok(())
         })?;
         Ok(pixels.read())
     }

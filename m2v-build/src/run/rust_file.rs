@@ -55,6 +55,7 @@ impl Run<'_> {
             libraries,
             subdirectory: is_package.then_some(PACKAGE_DIRECTORY),
             forbid_unsafe: self.settings.switches.forbid_unsafe == Some(true),
+            bytemuck: self.settings.switches.bytemuck == Some(true),
             buffer_offsets: self.settings.has_buffer_offsets(),
         }
     }

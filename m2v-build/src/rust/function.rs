@@ -105,18 +105,24 @@ impl Function<'_> {
     fn write_binding(&self, out: &mut Writer, binding: &Binding, identifier: &str) {
         let Binding { name, set, binding: number, descriptor, count, written, optional, buffer, .. } = binding;
         let kind = descriptor.name().replace('_', " ");
+        let kind =
+            if buffer.as_ref().is_some_and(|buffer| buffer.size.is_some()) { kind + " with one value" } else { kind };
         match buffer.as_ref().map(|buffer| (&buffer.element.name, self.structs.name_of(&buffer.element))) {
             Some((_, Some(rust))) => out.doc(format_args!("Type: {kind} of `types::{rust}`.")),
             Some((metal, None)) => out.doc(format_args!("Type: {kind} of {}.", Code(metal))),
             None => out.doc(format_args!("Type: {kind}.")),
         }
         let descriptor = screaming_case(descriptor.name());
+        let size = option(buffer.as_ref().and_then(|buffer| buffer.size));
+        let (element_size, alignment) =
+            buffer.as_ref().map_or((0, 1), |buffer| (buffer.element.size, buffer.alignment.unwrap_or(1)));
         let offset_at = option(buffer.as_ref().and_then(|buffer| buffer.offset_at));
         put!(
             out,
             "pub const {identifier}: m::Binding = m::Binding {{ name: {name:?}, set: {set}, binding: {number}, \
              descriptor_type: m::DescriptorType::{descriptor}, count: {count}, written: {written}, \
-             optional: {optional}, offset_at: {offset_at}, handle: {} }};",
+             optional: {optional}, size: {size}, element_size: {element_size}, alignment: {alignment}, \
+             offset_at: {offset_at}, handle: {} }};",
             option(binding.handle.as_ref().map(graphics::handle))
         );
     }
@@ -228,7 +234,8 @@ fn kernel(kernel: &Kernel, reflection: &Reflection) -> String {
     format!(
         "m::Kernel {{ max_threads: {max_threads:?}, whole_groups: {whole_groups}, thread_multiple: {thread_multiple}, \
          threadgroup_arguments: {arguments}, shared_bytes: {shared_bytes}, shared_bytes_per_thread: {shared_bytes_per_thread}, \
-         shared_bytes_per_pixel: {per_pixel} }}"
+         shared_bytes_per_pixel: {per_pixel}, has_stage_in: {} }}",
+        reflection.stage_in.is_some()
     )
 }
 
@@ -292,4 +299,5 @@ fn write_constants(out: &mut Writer, constants: &[&Constant]) {
     }
     out.close("");
     out.close("");
+    out.line("impl From<Constants> for m::Specialization { fn from(all: Constants) -> Self { all.specialization() } }");
 }

@@ -41,6 +41,7 @@ pub(crate) struct Index<'a> {
     /// Leads from the generated file to the output directory.
     pub subdirectory: Option<&'a str>,
     pub forbid_unsafe: bool,
+    pub bytemuck: bool,
     pub buffer_offsets: bool,
 }
 
@@ -69,7 +70,7 @@ impl Index<'_> {
     fn key(&self) -> Digest {
         let mut hasher = Hasher::for_output();
         hasher.text(self.subdirectory.unwrap_or_default());
-        hasher.number(self.forbid_unsafe.into()).number(self.buffer_offsets.into());
+        hasher.number(self.forbid_unsafe.into()).number(self.bytemuck.into()).number(self.buffer_offsets.into());
         for library in &self.libraries {
             hasher.text(&library.name).text(library.label).text(library.directory).number(library.records.len() as u64);
             for record in &library.records {
@@ -144,7 +145,7 @@ impl Index<'_> {
         for (variants, module) in by_entry.values().zip(&modules) {
             write_entry(out, variants, module, &mut shader_paths);
         }
-        structs.write(out);
+        structs.write(out, self.bytemuck);
         out.doc("The functions of this library, to look up by name.");
         out.open("pub static LIBRARY: super::metal2vulkan::Library = super::metal2vulkan::Library");
         put!(out, "path: {:?},", library.label);

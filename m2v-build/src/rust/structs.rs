@@ -167,23 +167,26 @@ impl<'a> Structs<'a> {
         known.map(|(_, name)| name.as_str())
     }
 
-    pub fn write(&self, out: &mut Writer) {
+    pub fn write(&self, out: &mut Writer, derives_pod: bool) {
         if !self.layouts.is_empty() {
             out.doc("The structs that this library's buffers and imageblocks hold, in Metal's layout.");
             out.open("pub mod types");
             for (layout, name) in self.layouts.values().flatten() {
-                self.write_struct(out, layout, name);
+                self.write_struct(out, layout, name, derives_pod);
             }
             out.close("");
         }
     }
 
-    fn write_struct(&self, out: &mut Writer, layout: &DataType, name: &str) {
+    fn write_struct(&self, out: &mut Writer, layout: &DataType, name: &str, derives_pod: bool) {
         let members = self.members(layout);
         let fields = member_identifiers(&members, |member| member.name.as_deref().unwrap_or("_padding"));
         let members = || members.iter().zip(&fields);
         out.doc(format_args!("Metal's {}.", Code(&layout.name)));
         out.paste("#[repr(C)]\n#[derive(Clone, Copy, Debug, PartialEq)]");
+        if derives_pod {
+            out.line("#[derive(::bytemuck::Pod, ::bytemuck::Zeroable)]");
+        }
         out.open(format_args!("pub struct {name}"));
         for (member, field) in members() {
             put!(out, "/// {}", member.doc);
@@ -197,6 +200,21 @@ impl<'a> Structs<'a> {
             put!(out, "{field}: {},", member.rust.zero);
         }
         out.close(";");
+        out.doc("Its bytes, as a shader reads them.");
+        out.line("#[inline]");
+        out.open(format_args!("pub fn to_bytes(&self) -> [u8; {}]", layout.size));
+        put!(out, "let mut bytes = [0; {}];", layout.size);
+        out.line("super::super::metal2vulkan::Plain::put(self, &mut bytes);");
+        out.line("bytes");
+        out.close("");
+        out.close("");
+        out.open(format_args!("impl super::super::metal2vulkan::Plain for {name}"));
+        out.line("#[inline]");
+        out.open("fn put(&self, bytes: &mut [u8])");
+        for (member, field) in members() {
+            put!(out, "self.{field}.put(&mut bytes[{}..]);", member.offset);
+        }
+        out.close("");
         out.close("");
         put!(out, "impl Default for {name} {{ fn default() -> Self {{ Self::ZERO }} }}");
         out.open("const _: () =");

@@ -11,8 +11,12 @@ use super::writer::{Writer, put};
 use super::{Index, function, numbers};
 
 /// The types and helpers of every generated file.
-const SUPPORT: [&str; 3] =
-    [include_str!("support/mod.rs"), include_str!("support/pipeline.rs"), include_str!("support/stages.rs")];
+const SUPPORT: [&str; 4] = [
+    include_str!("support/mod.rs"),
+    include_str!("support/pipeline.rs"),
+    include_str!("support/stages.rs"),
+    include_str!("support/bytes.rs"),
+];
 
 /// One of these follows, as the setting `buffer-offsets` decides.
 const PUSH_GRID: &str = include_str!("support/push_grid.rs");

@@ -105,6 +105,8 @@ macro_rules! option_table {
                 spirv_val, "spirv-val", "Also give each module to spirv-val, which must be on PATH";
                 /// Keeps `unsafe` out of the generated Rust even above 1 MiB of SPIR-V, at some cost in compile time.
                 forbid_unsafe, "forbid-unsafe", "Keep `unsafe` out of the generated Rust at any size";
+                /// Derives `bytemuck::Pod` and `Zeroable` for the generated structs.
+                bytemuck, "bytemuck", "Derive bytemuck::Pod for the generated structs";
             }
         }
     };

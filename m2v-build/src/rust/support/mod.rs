@@ -2,6 +2,7 @@
 //!
 //! They must suit `no_std` crates of edition 2018 and later. This crate compiles them only to test them.
 
+mod bytes;
 mod pipeline;
 mod push_offsets;
 mod stages;
@@ -97,6 +98,11 @@ pub struct Shader {
 }
 
 impl Shader {
+    /// Its forms, the fastest first. The last is the shader itself.
+    pub fn forms(&self) -> impl Iterator<Item = &Self> {
+        self.native.into_iter().chain(Some(self))
+    }
+
     /// The fastest form that suits a device's subgroups. Unlike [`for_device`](Self::for_device), it takes
     /// the device to have that form's features, whose lack shows when they are enabled. The lack of a property
     /// would not show, so it never chooses a form that needs more of those.
@@ -225,6 +231,12 @@ pub struct Binding {
     pub written: bool,
     /// Whether a function constant gates it. It needs some descriptor even when off.
     pub optional: bool,
+    /// The bytes of a single value: a buffer that is declared as a reference, rather than as a pointer.
+    pub size: Option<u32>,
+    /// The bytes of one element of a buffer. It is 0 for other bindings, and where the library does not say.
+    pub element_size: u32,
+    /// What a buffer's offset must be a multiple of, even with `buffer-offsets`: the size of its widest number.
+    pub alignment: u32,
     /// With `buffer-offsets`: where in the push constants a buffer's `u32` byte offset goes.
     pub offset_at: Option<u32>,
     /// Present for all but `buffer(n)` arguments and the address table.
@@ -396,6 +408,8 @@ pub struct Kernel {
     pub shared_bytes_per_thread: u32,
     /// Shared memory in bytes for each pixel of an imageblock of explicit layout.
     pub shared_bytes_per_pixel: u32,
+    /// Whether its push constants have the region of `stage_in`.
+    pub has_stage_in: bool,
 }
 
 /// What the device must offer, and how the pipeline must be created.
@@ -547,6 +561,12 @@ pub struct Specialization {
 
 impl Default for Specialization {
     fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl From<()> for Specialization {
+    fn from((): ()) -> Self {
         Self::new()
     }
 }

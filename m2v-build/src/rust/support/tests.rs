@@ -12,6 +12,7 @@ const KERNEL: Kernel = Kernel {
     shared_bytes: 0,
     shared_bytes_per_thread: 0,
     shared_bytes_per_pixel: 0,
+    has_stage_in: false,
 };
 
 const PLAIN: Shader = Shader {
@@ -114,6 +115,9 @@ fn buffer(name: &'static str, binding: u32, offset_at: Option<u32>) -> Binding {
         count: 1,
         written: false,
         optional: false,
+        size: None,
+        element_size: 4,
+        alignment: 4,
         offset_at,
         handle: None,
     }

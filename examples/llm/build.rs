@@ -1,4 +1,4 @@
-//! Translates two kernels of the library that `MLX_METALLIB` names.
+//! Translates some kernels of the library that `MLX_METALLIB` names.
 
 fn main() {
     println!("cargo::rerun-if-env-changed=MLX_METALLIB");
