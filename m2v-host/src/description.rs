@@ -28,9 +28,31 @@ pub struct Form {
     pub graphics: Option<Graphics>,
     /// What the device must offer.
     pub requires: Requirements,
+    /// Present if the module is for wgpu.
+    pub wgpu: Option<Wgpu>,
 }
 
 impl Form {
+    /// Gives a slot to each binding that a host fills and that has no index in Metal.
+    pub(crate) fn complete_slots(&mut self) {
+        // For wgpu the numbers are dense, but in the same order as for Vulkan.
+        let attributes =
+            self.state.iter().filter_map(|state| if let State::Attribute(at) = state { Some(*at) } else { None });
+        let mut attributes: Vec<u32> = attributes.collect();
+        attributes.sort_unstable();
+        let mut fetched = attributes.into_iter().map(Slot::Attribute).chain([Slot::StageInIndices]);
+        let mut is_table_next = self.address_table.is_some();
+        for binding in self.bindings.iter_mut().filter(|binding| binding.slot.is_none()) {
+            binding.slot = match self.wgpu {
+                None => Slot::of_binding(binding.set, binding.binding),
+                Some(_) if binding.descriptor_type != numbers::STORAGE_BUFFER || std::mem::take(&mut is_table_next) => {
+                    None
+                }
+                Some(_) => fetched.next(),
+            };
+        }
+    }
+
     /// Whether its SIMD groups are the device's subgroups.
     pub fn is_native(&self) -> bool {
         self.requires.subgroup_size.is_some()
@@ -94,8 +116,21 @@ pub enum Slot {
 }
 
 impl Slot {
+    /// The slot that reflection's `slot` means for a binding that holds this.
+    #[doc(hidden)]
+    pub fn of_index(index: u32, holds: &Holds) -> Option<Self> {
+        match holds {
+            Holds::Buffer(_) | Holds::AccelerationStructure if index < numbers::BUFFER_SLOTS => {
+                Some(Self::Buffer(index))
+            }
+            Holds::Texture(_) => Some(Self::Texture(index)),
+            Holds::Sampler { .. } => Some(Self::Sampler(index)),
+            _ => None,
+        }
+    }
+
     /// The slot of a binding of a module for Vulkan, if a host fills it.
-    pub fn of_binding(set: u32, binding: u32) -> Option<Self> {
+    pub(crate) fn of_binding(set: u32, binding: u32) -> Option<Self> {
         use numbers::*;
         Some(match binding {
             _ if set == HEAP_SET => return None,
@@ -169,6 +204,9 @@ pub struct Binding {
     pub written: bool,
     /// Whether function constants decide if it exists.
     pub optional: bool,
+    /// Cases in which an optional argument is certain to exist. Each lists ids of specialization constants: as they
+    /// are where the constant is nonzero, and negated where it is zero.
+    pub needed_if: Vec<Vec<i64>>,
     /// What it holds.
     pub holds: Holds,
 }
@@ -337,6 +375,10 @@ impl fmt::Display for State {
 pub struct Threadgroups {
     /// The function's `max_total_threads_per_threadgroup`.
     pub max_threads: Option<u32>,
+    /// The threads per threadgroup, if the settings fixed them.
+    pub fixed_size: Option<[u32; 3]>,
+    /// The index and length of each `threadgroup` argument whose length the settings fixed.
+    pub fixed_lengths: Vec<(u32, u32)>,
     /// Whether the grid must be a whole number of threadgroups.
     pub whole_groups: bool,
     /// The threads per threadgroup must be a multiple of this.
@@ -432,4 +474,28 @@ pub struct MatrixShape {
     pub k: u32,
     /// The components of the two factors, of the addend and of the result.
     pub types: [Scalar; 4],
+}
+
+/// What a module for wgpu needs, in wgpu's own names.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Wgpu {
+    /// The flags of `Features` to ask for.
+    pub features: Vec<&'static str>,
+    /// The fields of `Limits` that must be above their defaults.
+    pub limits: Vec<(&'static str, u32)>,
+    /// The ids of the module's overrides.
+    pub overrides: Vec<u32>,
+    /// For each of the form's bindings, what else its layout must state.
+    pub layouts: Vec<WgpuLayout>,
+}
+
+/// What wgpu's layout must state of a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WgpuLayout {
+    /// Of a texture or sampler: `filter`, `read`, `write` or `read_write`.
+    pub access: Option<&'static str>,
+    /// Of a uniform buffer, the fewest bytes that may be bound.
+    pub min_size: Option<u32>,
+    /// Of a storage texture, the format by its name in WebGPU.
+    pub format: Option<&'static str>,
 }

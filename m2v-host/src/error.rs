@@ -5,7 +5,10 @@ use std::fmt;
 use crate::description::{MatrixShape, Scalar, Slot, Stage, State};
 
 /// A result of this crate.
-pub type Result<T, E = Error> = std::result::Result<T, E>;
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// The result of checking what is bound to an argument.
+pub(crate) type Suits<T> = std::result::Result<T, Fault>;
 
 /// A failure, and the shader that it concerns. Nothing has been recorded for the call that gave it.
 #[derive(Clone, PartialEq)]
@@ -68,6 +71,8 @@ pub enum ErrorKind {
     /// The function takes textures, samplers or per-primitive data from a heap, and none was set.
     MissingHeap,
 
+    /// The shader was built for another `target`: for wgpu where Vulkan is used, or the reverse.
+    WrongTarget,
     /// A shader of this stage does not belong here.
     WrongStage(Stage),
     /// The pipeline lacks this stage.
@@ -81,6 +86,10 @@ pub enum ErrorKind {
     TooManyThreads(u32),
     /// The threads of a threadgroup must be a multiple of this.
     NotAMultiple(u32),
+    /// The settings fixed the threadgroup at this other size.
+    FixedThreadgroup([u32; 3]),
+    /// The settings fixed `threadgroup(index)` at this lesser length.
+    FixedLength { index: u32, bytes: u32 },
     /// The grid ends in a partial threadgroup, and every form of the kernel needs whole ones.
     PartialThreadgroup,
     /// The counts of an indirect dispatch are not within their buffer, at a multiple of 4 bytes.
@@ -203,6 +212,7 @@ impl fmt::Display for ErrorKind {
             Self::NoSuchSlot(slot) => write!(f, "Metal has no {slot}"),
             Self::WrongArgument { name, slot, fault } => write!(f, "{}, which is {slot}: {fault}", Name(name)),
             Self::MissingHeap => f.write_str("it uses the heap in descriptor set 3, which `set_heap` must give"),
+            Self::WrongTarget => f.write_str("it was built with another setting of `target`"),
             Self::WrongStage(stage) => write!(f, "a shader of the stage {stage:?} does not belong here"),
             Self::MissingStage(stage) => write!(f, "the pipeline needs the stage {stage:?}"),
             Self::MissingVarying(name) => {
@@ -211,6 +221,8 @@ impl fmt::Display for ErrorKind {
             Self::EmptyThreadgroup => f.write_str("the threadgroup has no threads"),
             Self::TooManyThreads(most) => write!(f, "it allows at most {most} threads per threadgroup"),
             Self::NotAMultiple(step) => write!(f, "the threads per threadgroup must be a multiple of {step}"),
+            Self::FixedThreadgroup(size) => write!(f, "it was built for threadgroups of {size:?}"),
+            Self::FixedLength { index, bytes } => write!(f, "it was built with {bytes} bytes for threadgroup({index})"),
             Self::PartialThreadgroup => {
                 f.write_str("it needs a grid of whole threadgroups, unless it is built with `simd = \"emulated\"`")
             }

@@ -44,7 +44,13 @@ macro_rules! adopt {
 
             impl $crate::Index for generated::Binding {
                 fn key(&self) -> $crate::Key<'_> {
-                    $crate::Slot::of_binding(self.set, self.binding).map_or($crate::Key::Name(self.name), $crate::Key::Slot)
+                    let slot = self.slot.and_then(|index| match self.handle {
+                        None | Some(generated::Handle::AccelerationStructure { .. }) => Some($crate::Slot::Buffer(index)),
+                        Some(generated::Handle::Texture(_)) => Some($crate::Slot::Texture(index)),
+                        Some(generated::Handle::Sampler { .. }) => Some($crate::Slot::Sampler(index)),
+                        Some(_) => None,
+                    });
+                    slot.map_or($crate::Key::Name(self.name), $crate::Key::Slot)
                 }
             }
         };
@@ -102,13 +108,14 @@ macro_rules! describe {
         fn binding(binding: &m::Binding) -> d::Binding {
             d::Binding {
                 name: binding.name.into(),
-                slot: d::Slot::of_binding(binding.set, binding.binding),
+                slot: binding.slot.and_then(|index| d::Slot::of_index(index, &holds(binding))),
                 set: binding.set,
                 binding: binding.binding,
                 descriptor_type: binding.descriptor_type.0,
                 count: binding.count,
                 written: binding.written,
                 optional: binding.optional,
+                needed_if: binding.needed_if.iter().map(|case| case.to_vec()).collect(),
                 holds: holds(binding),
             }
         }
@@ -147,6 +154,7 @@ macro_rules! describe {
             let constant = |&m::Constant { name, index, scalar: of_type, components, required, .. }| {
                 d::Constant { name: name.into(), index, scalar: scalar(of_type), components, required }
             };
+            let layout = |&m::WgpuLayout { access, min_size, format, .. }| d::WgpuLayout { access, min_size, format };
             d::Form {
                 words: shader.spirv.into(),
                 bindings: shader.bindings.iter().map(binding).collect(),
@@ -159,6 +167,8 @@ macro_rules! describe {
                 state: shader.state.iter().map(state).collect(),
                 threadgroups: shader.kernel.map(|kernel| d::Threadgroups {
                     max_threads: kernel.max_threads,
+                    fixed_size: kernel.threadgroup,
+                    fixed_lengths: kernel.fixed_lengths.to_vec(),
                     whole_groups: kernel.whole_groups,
                     thread_multiple: kernel.thread_multiple,
                     arguments: kernel.threadgroup_arguments.iter().map(|argument| argument.1).collect(),
@@ -176,6 +186,12 @@ macro_rules! describe {
                     output_components: graphics.output_components,
                 }),
                 requires: requirements(&shader.requires),
+                wgpu: shader.wgpu.map(|needs| d::Wgpu {
+                    features: needs.features.to_vec(),
+                    limits: needs.limits.to_vec(),
+                    overrides: needs.overrides.to_vec(),
+                    layouts: needs.layouts.iter().map(layout).collect(),
+                }),
             }
         }
 

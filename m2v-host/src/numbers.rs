@@ -28,6 +28,8 @@ pub const INDEX_BINDING: u32 = 263;
 pub const FACTOR_BINDING: u32 = 264;
 pub const IMAGEBLOCK_BINDING: u32 = 265;
 pub const HEAP_SET: u32 = 3;
+/// `VK_DESCRIPTOR_TYPE_STORAGE_BUFFER`.
+pub const STORAGE_BUFFER: i32 = 7;
 
 pub const REGION_ORIGIN_AT: u32 = 12;
 pub const BUFFER_ALIGNMENT: u64 = 16;

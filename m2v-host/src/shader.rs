@@ -32,7 +32,8 @@ impl Shader {
         Self::with_stages(name, stage, forms, Vec::new())
     }
 
-    pub(crate) fn with_stages(name: &str, stage: Stage, forms: Vec<Form>, before: Vec<Self>) -> Self {
+    pub(crate) fn with_stages(name: &str, stage: Stage, mut forms: Vec<Form>, before: Vec<Self>) -> Self {
+        forms.iter_mut().for_each(Form::complete_slots);
         assert!(!forms.is_empty(), "a shader needs a form");
         let mut constants: Vec<Constant> = forms.iter().flat_map(|form| &form.constants).cloned().collect();
         constants.sort_by_key(|constant| constant.index);

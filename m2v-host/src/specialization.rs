@@ -1,6 +1,6 @@
 //! Function constants and the pipeline's state, and their checks against a shader.
 
-use crate::description::{Constant, Form, Scalar, State};
+use crate::description::{Binding, Constant, Form, Scalar, State};
 use crate::error::{Error, ErrorKind, Result};
 use crate::numbers::*;
 use crate::shader::Shader;
@@ -308,10 +308,23 @@ impl Values {
         Ok(())
     }
 
+    /// Whether a binding's argument is certain to exist. Constants that the form does not list are not known here.
+    pub(crate) fn need(&self, binding: &Binding, form: &Form) -> bool {
+        let holds = |literal: &i64| {
+            let id = literal.unsigned_abs() as u32;
+            let owns =
+                |constant: &Constant| (first_id(constant)..=first_id(constant) + DEFINED_COMPONENT).contains(&id);
+            form.constants.iter().any(owns) && (self.word(id) != 0) == (*literal > 0)
+        };
+        !binding.optional || binding.needed_if.iter().any(|case| case.iter().all(holds))
+    }
+
     /// Checks that a form has been told all else that it needs.
     pub(crate) fn check_state(&self, form: &Form) -> Result<()> {
-        let lengths = form.threadgroups.iter().flat_map(|groups| &groups.arguments);
-        let of_groups = form.threadgroups.iter().map(|_| State::ThreadsPerThreadgroup);
+        let groups = form.threadgroups.iter();
+        let lengths =
+            groups.clone().flat_map(|it| it.arguments.iter().filter(|&&index| it.fixed_length(index).is_none()));
+        let of_groups = groups.filter(|groups| groups.fixed_size.is_none()).map(|_| State::ThreadsPerThreadgroup);
         let of_groups = of_groups.chain(lengths.map(|&index| State::ThreadgroupLength(index)));
         let is_set = |state: &State| match *state {
             State::ThreadsPerThreadgroup => self.get(THREADGROUP_SIZE_ID).is_some(),

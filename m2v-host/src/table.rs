@@ -4,7 +4,7 @@ use std::mem::discriminant;
 
 use crate::bytes::Bytes;
 use crate::description::{Binding, BufferType, Slot};
-use crate::error::{Error, ErrorKind, Fault, Result};
+use crate::error::{Error, ErrorKind, Fault, Result, Suits};
 use crate::numbers::BUFFER_SLOTS;
 use crate::shader::Shader;
 
@@ -146,13 +146,13 @@ impl<R> Table<R> {
         })
     }
 
-    /// What an element of a binding gets. An argument that may be absent is nil unless it is set, and so are the unset
+    /// What an element of a binding gets. An argument that is not needed is nil unless it is set, and so are the unset
     /// elements of an array of which some are set.
-    pub fn argument(&self, binding: &Binding, first: Slot, element: u32) -> Result<Value<'_, R>> {
+    pub fn argument(&self, binding: &Binding, first: Slot, element: u32, is_needed: bool) -> Result<Value<'_, R>> {
         let is_partly_set = || (0..binding.count).any(|other| self.get(first.element(other)).is_some());
         match self.get(first.element(element)) {
             Some(value) => Ok(value),
-            None if binding.optional || is_partly_set() => Ok(Value::Nil),
+            None if !is_needed || is_partly_set() => Ok(Value::Nil),
             None => Err(ErrorKind::MissingArgument { name: binding.name.clone(), slot: first }.into()),
         }
     }
@@ -163,7 +163,7 @@ pub(crate) fn unsuitable(name: &str, slot: Slot, fault: Fault) -> Error {
 }
 
 impl BufferType {
-    pub(crate) fn check_bytes(&self, bytes: &[u8], length: Length, is_written: bool) -> Result<(), Fault> {
+    pub(crate) fn check_bytes(&self, bytes: &[u8], length: Length, is_written: bool) -> Suits<()> {
         let given = bytes.len() as u64;
         let element = u64::from(self.element_size.max(1));
         match self.size.map(u64::from) {
@@ -179,7 +179,7 @@ impl BufferType {
     }
 
     /// Checks the bytes of a buffer that an argument gets: `length` of them, from `offset` on.
-    pub(crate) fn check_range(&self, offset: u64, length: u64) -> Result<(), Fault> {
+    pub(crate) fn check_range(&self, offset: u64, length: u64) -> Suits<()> {
         let alignment = u64::from(self.alignment.max(1));
         match self.size.map(u64::from) {
             _ if !offset.is_multiple_of(alignment) => Err(Fault::Misaligned { offset, alignment }),

@@ -1,5 +1,6 @@
 //! Takes shaders from `m2v-core`.
 
+use m2v_core::contract::slot_of;
 use m2v_core::reflect::{self, Handle, Reflection};
 use m2v_core::{Part, Translation};
 
@@ -58,6 +59,12 @@ impl Form {
             state: state(reflection),
             threadgroups: reflection.kernel.as_ref().map(|kernel| Threadgroups {
                 max_threads: kernel.max_threads,
+                fixed_size: kernel.threadgroup,
+                fixed_lengths: kernel
+                    .threadgroup_arguments
+                    .iter()
+                    .filter_map(|it| Some((it.index, it.bytes?)))
+                    .collect(),
                 whole_groups: kernel.whole_groups,
                 thread_multiple: kernel.thread_multiple,
                 arguments: kernel.threadgroup_arguments.iter().map(|argument| argument.index).collect(),
@@ -68,6 +75,7 @@ impl Form {
             }),
             graphics: reflection.graphics.as_ref().map(graphics),
             requires: requirements(&reflection.requires),
+            wgpu: reflection.wgpu.as_ref().map(|needs| wgpu(needs, &reflection.bindings)),
         }
     }
 }
@@ -110,13 +118,14 @@ fn binding(binding: &reflect::Binding) -> Binding {
     };
     Binding {
         name: binding.name.clone(),
-        slot: Slot::of_binding(binding.set, binding.binding),
+        slot: binding.slot.and_then(|index| Slot::of_index(index, &holds)),
         set: binding.set,
         binding: binding.binding,
         descriptor_type: binding.descriptor.raw(),
         count: binding.count,
         written: binding.written,
         optional: binding.optional,
+        needed_if: binding.needed_if.clone(),
         holds,
     }
 }
@@ -135,7 +144,7 @@ fn state(reflection: &Reflection) -> Vec<State> {
     state.extend(attributes.map(|attribute| State::Attribute(attribute.location)));
     for binding in &reflection.bindings {
         if let Some(Handle::Texture(reflect::Texture { needs_alpha_flag: true, .. })) = binding.handle
-            && let Some(Slot::Texture(first)) = Slot::of_binding(binding.set, binding.binding)
+            && let Some(first) = binding.slot.or(slot_of(binding.binding).filter(|_| reflection.wgpu.is_none()))
         {
             state.extend((first..first + binding.count).map(State::TextureLacksAlpha));
         }
@@ -186,5 +195,22 @@ fn requirements(requires: &reflect::Requirements) -> Requirements {
         subgroup_size_stages: requires.subgroup_size_stages,
         limits: requires.limits.iter().map(limit).collect(),
         matrix_shapes: Vec::new(),
+    }
+}
+
+fn wgpu(needs: &reflect::Wgpu, bindings: &[reflect::Binding]) -> Wgpu {
+    let layout = |binding: &reflect::Binding| WgpuLayout {
+        access: binding.access.map(reflect::Access::name),
+        min_size: binding.min_size,
+        format: match &binding.handle {
+            Some(Handle::Texture(texture)) => texture.storage_format.map(reflect::TextureFormat::name),
+            _ => None,
+        },
+    };
+    Wgpu {
+        features: needs.features.iter().map(|feature| feature.name()).collect(),
+        limits: needs.limits.iter().map(|need| (need.limit.name(), need.value)).collect(),
+        overrides: needs.overrides.clone(),
+        layouts: bindings.iter().map(layout).collect(),
     }
 }

@@ -4,6 +4,7 @@ pub mod air;
 mod case;
 pub mod corpus;
 pub mod float;
+pub mod hosted;
 mod kernel;
 pub mod known;
 pub mod metal;

@@ -2,6 +2,8 @@
 //! rules; none was captured on Apple hardware.
 
 use m2v_core::{ConstantKey, ConstantValue, Feature, Options};
+use m2v_host::Shader;
+use m2v_tests::hosted::Rig;
 use m2v_tests::published::Package;
 use m2v_tests::{Pair, Variant, corpus, options, save_picture, to_bytes};
 use m2v_verify::device::PixelFormat::{Rg32Float, Rgba8Unorm, Rgba32Float};
@@ -59,7 +61,19 @@ impl Scene {
 
     fn check_pair(&self, pair: Option<Pair>, origin: &str, probes: &[Probe]) {
         let Some(picture) = pair.and_then(|pair| pair.draw(&self.draw)) else { return };
-        let pixels = &picture.targets[0];
+        self.check_pixels(&picture.targets[0], origin, probes);
+    }
+
+    /// With the layouts and bindings of `m2v-host`, and each buffer at this offset.
+    fn check_hosted(&self, offset: usize, probes: &[Probe]) {
+        let Some(pair) = self.pair(&options(|options| options.buffer_offsets = offset != 0)) else { return };
+        let stages = [&pair.vertex, &pair.fragment].map(Shader::from);
+        let Some(rig) = Rig::open(&stages.each_ref()) else { return };
+        let pixels = rig.draw(stages.each_ref(), &self.draw, offset).unwrap();
+        self.check_pixels(&pixels, &format!("through m2v-host at offset {offset}"), probes);
+    }
+
+    fn check_pixels(&self, pixels: &[u8], origin: &str, probes: &[Probe]) {
         save_picture(self.name, WIDTH, pixels);
         let wrong = probes.iter().filter_map(|&(x, y, expected)| {
             let found = &pixels[(y * WIDTH + x) as usize * 4..][..4];
@@ -75,6 +89,8 @@ impl Scene {
             self.check_with(&variant.options(), probes);
         }
         self.check_pair(self.pair_from_source(), "from source", probes);
+        self.check_hosted(0, probes);
+        self.check_hosted(268, probes);
     }
 }
 

@@ -1,10 +1,10 @@
 //! The module of one function, or of one of its variants.
 
 use m2v_core::Part;
-use m2v_core::contract::TEXTURE_BINDINGS;
+use m2v_core::contract;
 use m2v_core::reflect::{
     AddressTable, Attribute, Binding, Constant, Handle, Kernel, LimitNeed, Reflection, Requirements, ScalarType, Stage,
-    ThreadgroupArgument,
+    ThreadgroupArgument, Wgpu,
 };
 
 use super::identifiers::{Code, member_identifiers, screaming_case};
@@ -99,6 +99,7 @@ impl Function<'_> {
         put!(out, "graphics: {},", option(reflection.graphics.as_ref().map(graphics::interface)));
         put!(out, "requires: {},", requirements(&reflection.requires));
         put!(out, "native: {},", option(has_native.then_some("&NATIVE")));
+        put!(out, "wgpu: {},", option(reflection.wgpu.as_ref().map(|needs| wgpu(needs, &reflection.bindings))));
         out.close(";");
     }
 
@@ -113,6 +114,8 @@ impl Function<'_> {
             None => out.doc(format_args!("Type: {kind}.")),
         }
         let descriptor = screaming_case(descriptor.name());
+        let slot = option(slot_of(binding, &self.parts[0]));
+        let needed_if = slice(&binding.needed_if, |case| format!("&{case:?}"));
         let size = option(buffer.as_ref().and_then(|buffer| buffer.size));
         let (element_size, alignment) =
             buffer.as_ref().map_or((0, 1), |buffer| (buffer.element.size, buffer.alignment.unwrap_or(1)));
@@ -120,8 +123,9 @@ impl Function<'_> {
         put!(
             out,
             "pub const {identifier}: m::Binding = m::Binding {{ name: {name:?}, set: {set}, binding: {number}, \
-             descriptor_type: m::DescriptorType::{descriptor}, count: {count}, written: {written}, \
-             optional: {optional}, size: {size}, element_size: {element_size}, alignment: {alignment}, \
+             slot: {slot}, descriptor_type: m::DescriptorType::{descriptor}, count: {count}, written: {written}, \
+             optional: {optional}, needed_if: {needed_if}, \
+             size: {size}, element_size: {element_size}, alignment: {alignment}, \
              offset_at: {offset_at}, handle: {} }};",
             option(binding.handle.as_ref().map(graphics::handle))
         );
@@ -214,16 +218,42 @@ fn state(reflection: &Reflection) -> Vec<String> {
 /// The `n` of each `texture(n)` for which the host must say whether its format has alpha.
 pub(super) fn alpha_flags(reflection: &Reflection) -> Vec<u32> {
     let mut indices = Vec::new();
-    for Binding { binding: first, count, handle, .. } in &reflection.bindings {
-        if matches!(handle, Some(Handle::Texture(texture)) if texture.needs_alpha_flag) {
-            for number in *first..first + count {
-                if TEXTURE_BINDINGS.contains(&number) {
-                    indices.push(number - TEXTURE_BINDINGS.start);
-                }
-            }
+    for binding in &reflection.bindings {
+        if matches!(&binding.handle, Some(Handle::Texture(texture)) if texture.needs_alpha_flag)
+            && let Some(first) = slot_of(binding, reflection)
+        {
+            indices.extend(first..first + binding.count);
         }
     }
     indices
+}
+
+/// Reflection of release 0.1.0 has no slots, and its bindings show them.
+fn slot_of(binding: &Binding, reflection: &Reflection) -> Option<u32> {
+    let is_by_number = reflection.wgpu.is_none() && binding.set != contract::HEAP_SET;
+    binding.slot.or(contract::slot_of(binding.binding).filter(|_| is_by_number))
+}
+
+fn wgpu(needs: &Wgpu, bindings: &[Binding]) -> String {
+    let quoted = |name: &str| format!("{name:?}");
+    let features = slice(&needs.features, |feature| quoted(feature.name()));
+    let limits = slice(&needs.limits, |need| format!("({:?}, {})", need.limit.name(), need.value));
+    let layouts = slice(bindings, |binding| {
+        let format = match &binding.handle {
+            Some(Handle::Texture(texture)) => texture.storage_format.map(|format| quoted(format.name())),
+            _ => None,
+        };
+        let access = option(binding.access.map(|access| quoted(access.name())));
+        format!(
+            "m::WgpuLayout {{ access: {access}, min_size: {}, format: {} }}",
+            option(binding.min_size),
+            option(format)
+        )
+    });
+    format!(
+        "&m::Wgpu {{ features: {features}, limits: {limits}, overrides: &{:?}, layouts: {layouts} }}",
+        needs.overrides
+    )
 }
 
 fn kernel(kernel: &Kernel, reflection: &Reflection) -> String {
@@ -231,8 +261,16 @@ fn kernel(kernel: &Kernel, reflection: &Reflection) -> String {
     let Kernel { max_threads, whole_groups, thread_multiple, shared_bytes, shared_bytes_per_thread, .. } = kernel;
     let arguments =
         slice(&kernel.threadgroup_arguments, |argument| format!("({:?}, {})", argument.name, argument.index));
+    let mut fixed_lengths = String::new();
+    for ThreadgroupArgument { index, bytes, .. } in &kernel.threadgroup_arguments {
+        if let Some(bytes) = bytes {
+            fixed_lengths += &format!("({index}, {bytes}), ");
+        }
+    }
+    let threadgroup = kernel.threadgroup;
     format!(
-        "m::Kernel {{ max_threads: {max_threads:?}, whole_groups: {whole_groups}, thread_multiple: {thread_multiple}, \
+        "m::Kernel {{ max_threads: {max_threads:?}, threadgroup: {threadgroup:?}, fixed_lengths: &[{fixed_lengths}], \
+         whole_groups: {whole_groups}, thread_multiple: {thread_multiple}, \
          threadgroup_arguments: {arguments}, shared_bytes: {shared_bytes}, shared_bytes_per_thread: {shared_bytes_per_thread}, \
          shared_bytes_per_pixel: {per_pixel}, has_stage_in: {} }}",
         reflection.stage_in.is_some()

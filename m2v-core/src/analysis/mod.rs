@@ -7,6 +7,7 @@ pub mod deciding_constants;
 pub mod declarations;
 pub mod divergence;
 pub mod frontiers;
+pub mod gates;
 pub mod loops;
 pub mod matrix_values;
 pub mod post_dominators;

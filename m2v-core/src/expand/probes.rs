@@ -15,8 +15,8 @@
 //! probe @slot, %index      =>    @slot depends on the function constant `index`
 //! ```
 
-use crate::analysis::deciding_constants;
-use crate::ir::{Function, Op, Placeholder, Rewrite};
+use crate::analysis::{deciding_constants, gates};
+use crate::ir::{Cfg, Function, Op, Placeholder, Rewrite};
 use crate::state::{Computed, Input, Probes};
 
 /// The search for the constants behind a value visits all blocks, and clears a table of all values. Clearing this many
@@ -42,7 +42,10 @@ pub fn record<'a>(f: &mut Function, input: Input<'a>) -> Probes<'a> {
             None if f.is_over_budget() => break,
             None => {
                 f.charge_steps(f.blocks.len() + f.values.len() / VALUES_PER_STEP);
-                Computed::Specialized(deciding_constants::behind(f, input.module, [value]))
+                let cfg = Cfg::new(f);
+                let names =
+                    deciding_constants::names(input.module, deciding_constants::indices_behind(f, &cfg, [value]));
+                Computed::Specialized(names, gates::open_cases(f, input.module, &cfg, value))
             }
         };
         results.push((global, computed));

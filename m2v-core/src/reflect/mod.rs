@@ -143,6 +143,10 @@ record! {
         pub min_size: Option<u32>,
         /// Whether a specialization constant gates it. It needs some descriptor even when off.
         pub optional: bool,
+        /// Cases in which an optional argument is certain to exist. Each lists ids of specialization constants: as
+        /// they are where the constant is nonzero, and negated where it is zero.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        pub needed_if: Vec<Vec<i64>>,
         /// Present for `buffer(n)` arguments.
         #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
         pub buffer: Option<Buffer>,

@@ -14,8 +14,8 @@ pub struct Probes<'a> {
 #[derive(Clone)]
 pub enum Computed {
     Known(u32),
-    /// Decided by these specialization constants.
-    Specialized(Vec<String>),
+    /// Decided by these specialization constants, and certainly nonzero in these cases of them.
+    Specialized(Vec<String>, Vec<Vec<i64>>),
 }
 
 /// Whether an argument exists.
@@ -42,7 +42,7 @@ impl<'a> Probes<'a> {
             Number::Literal(value) => Ok(value),
             Number::Computed(global) => match self.computed(global) {
                 Some(Computed::Known(value)) => Ok(*value),
-                Some(Computed::Specialized(names)) if !names.is_empty() => {
+                Some(Computed::Specialized(names, _)) if !names.is_empty() => {
                     Err(Error::needs_constants(names.clone(), "an argument's slot or count"))
                 }
                 _ => {
@@ -53,12 +53,20 @@ impl<'a> Probes<'a> {
         }
     }
 
+    /// The cases in which an argument that specialization constants gate is certain to exist.
+    pub fn open_cases(&self, argument: &Argument) -> Vec<Vec<i64>> {
+        match argument.gate.and_then(|global| self.computed(global)) {
+            Some(Computed::Specialized(_, cases)) => cases.clone(),
+            _ => Vec::new(),
+        }
+    }
+
     /// Whether an argument exists. `Specialized` has no names if the answer is only known at run time.
     pub fn gate(&self, argument: &Argument) -> Gate {
         match argument.gate.map(|global| self.computed(global)) {
             Some(Some(Computed::Known(0))) => Gate::Closed,
             None | Some(Some(Computed::Known(_))) => Gate::Open,
-            Some(Some(Computed::Specialized(names))) => Gate::Specialized(names.clone()),
+            Some(Some(Computed::Specialized(names, _))) => Gate::Specialized(names.clone()),
             Some(None) => Gate::Specialized(Vec::new()),
         }
     }

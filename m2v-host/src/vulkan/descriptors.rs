@@ -14,6 +14,7 @@ use super::scratch::{Memory, Pools};
 use crate::description::{AddressTable, Binding, BufferType, Form, Holds, SamplerState, Slot, TextureType};
 use crate::error::{Error, Fault, Result};
 use crate::numbers::{BUFFER_SLOTS, HEAP_SET};
+use crate::specialization::Values;
 use crate::table::{Table, Value, unsuitable};
 
 enum Info {
@@ -75,7 +76,13 @@ impl Descriptors {
         }
     }
 
-    pub fn add(&mut self, context: &Context, form: &Form, table: &Table<Resource>, memory: &mut Memory) -> Result<()> {
+    pub fn add(
+        &mut self,
+        context: &Context,
+        (form, values): (&Form, &Values),
+        table: &Table<Resource>,
+        memory: &mut Memory,
+    ) -> Result<()> {
         table.check_setters()?;
         self.origins.clear();
         self.accesses.is_unbounded |= form.requires.features.iter().any(|name| name == BUFFER_DEVICE_ADDRESS);
@@ -91,7 +98,7 @@ impl Descriptors {
             };
             for element in 0..binding.count {
                 let slot = first.element(element);
-                let value = table.argument(binding, first, element)?;
+                let value = table.argument(binding, first, element, values.need(binding, form))?;
                 let info = match binding.holds {
                     Holds::Buffer(of_type) => {
                         let is_compared = form.address_table.is_some();
@@ -126,7 +133,7 @@ impl Descriptors {
         value: Value<Resource>,
         is_compared: bool,
         memory: &mut Memory,
-    ) -> Result<Info, Failure> {
+    ) -> std::result::Result<Info, Failure> {
         match value {
             // Each spare has bytes of its own, so that two which count as written never seem to be a hazard.
             Value::Nil => Ok(whole(memory.store(&[])?)),
@@ -164,7 +171,12 @@ impl Descriptors {
         }
     }
 
-    fn handle(&mut self, context: &Context, binding: &Binding, value: Value<Resource>) -> Result<Info, Failure> {
+    fn handle(
+        &mut self,
+        context: &Context,
+        binding: &Binding,
+        value: Value<Resource>,
+    ) -> std::result::Result<Info, Failure> {
         let image =
             |view, layout| Info::Image(vk::DescriptorImageInfo::default().image_view(view).image_layout(layout));
         let sampler = |sampler| Info::Image(vk::DescriptorImageInfo::default().sampler(sampler));

@@ -8,7 +8,7 @@ use super::kernels::Kernels;
 use super::resources::{Buffer, Resource};
 use super::scratch::Scratch;
 use crate::description::{Slot, State};
-use crate::error::{ErrorKind, Fault, Result, within};
+use crate::error::{ErrorKind, Fault, Result, Suits, within};
 use crate::grid::Grid;
 use crate::numbers::{LACKS_ALPHA_ID, REGION_ORIGIN_AT, THREADGROUP_LENGTH_ID, THREADGROUP_SIZE_ID};
 use crate::shader::{Shader, Takes};
@@ -217,7 +217,7 @@ impl Call<'_, '_> {
             let region = self.region.ok_or(ErrorKind::MissingState(State::StageInRegion))?;
             descriptors.push(REGION_ORIGIN_AT, region.as_flattened());
         }
-        descriptors.add(context, choice.form, table, memory)?;
+        descriptors.add(context, (choice.form, values), table, memory)?;
         descriptors.accesses.reads.extend(counts);
         let pipeline = choice.pipeline(values)?;
         descriptors.write(choice.layout, pools)?;
@@ -244,7 +244,7 @@ impl Call<'_, '_> {
     }
 }
 
-fn locate_counts(buffer: Buffer, offset: u64) -> Result<(Buffer, u64), Fault> {
+fn locate_counts(buffer: Buffer, offset: u64) -> Suits<(Buffer, u64)> {
     match buffer.locate(offset)? {
         (first, _) if !first.is_multiple_of(4) => Err(Fault::Misaligned { offset: first, alignment: 4 }),
         (_, given) if given < INDIRECT_BYTES => Err(Fault::Size { expected: INDIRECT_BYTES, given }),

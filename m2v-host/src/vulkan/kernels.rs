@@ -82,7 +82,7 @@ impl Kernels {
             let lanes = room.checked_div(groups.shared_bytes_per_thread.into()).unwrap_or(u64::MAX);
             let most = invocations.min(size).min(lanes - lanes % u64::from(SIMD_LANES));
             let most = groups.max_threads.unwrap_or(u32::MAX).min(most as u32);
-            most - most % groups.thread_multiple.max(1)
+            groups.fixed_size.map_or(most - most % groups.thread_multiple.max(1), |size| size.iter().product())
         });
         Ok(most.max().unwrap_or(0))
     }

@@ -97,6 +97,9 @@ impl Needs {
     }
 
     fn check_offered(&self, form: &Form, shader: &Shader) -> Result<()> {
+        if form.wgpu.is_some() {
+            return Err(ErrorKind::WrongTarget.into());
+        }
         self.support.check(form, shader.stage())?;
         // Once the memory model is on, Vulkan forbids the device scope in every module, unless this is on too.
         if form.requires.features.iter().any(|name| name == MEMORY_MODEL)

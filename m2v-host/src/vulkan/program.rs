@@ -179,7 +179,7 @@ impl Program {
             let Arguments(table) =
                 [&arguments.vertex, &arguments.fragment, &arguments.object][stage.shader.stage().table()];
             (descriptors
-                .add(&self.layout.context, stage.form(), table, memory)
+                .add(&self.layout.context, (stage.form(), &stage.values), table, memory)
                 .and_then(|()| stage.check_alphas(table)))
             .map_err(|error| error.of(stage.shader.name()))?;
         }

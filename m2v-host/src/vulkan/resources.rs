@@ -8,7 +8,7 @@ use super::context::Reach;
 use super::formats;
 use super::hazards::{Object, Region};
 use crate::description::{Scalar, TextureType};
-use crate::error::Fault;
+use crate::error::{Fault, Suits};
 use crate::numbers::BUFFER_ALIGNMENT;
 
 /// What a slot can hold.
@@ -130,13 +130,13 @@ impl Buffer {
     }
 
     /// The byte of the `VkBuffer` that an offset into the slice means, and how many follow in the slice.
-    pub(super) fn locate(&self, offset: u64) -> Result<(u64, u64), Fault> {
+    pub(super) fn locate(&self, offset: u64) -> Suits<(u64, u64)> {
         let first = self.start.checked_add(offset).filter(|&first| first <= self.end).ok_or(Fault::Outside)?;
         Ok((first, self.end - first))
     }
 
     /// The descriptor for an argument at byte `first` of the `VkBuffer`. `size` is that of a single value.
-    pub(super) fn window(&self, first: u64, size: Option<u32>, origin: Origin, reach: Reach) -> Result<Window, Fault> {
+    pub(super) fn window(&self, first: u64, size: Option<u32>, origin: Origin, reach: Reach) -> Suits<Window> {
         let Reach { alignment, bytes: limit } = reach;
         let nearest = first - first % alignment;
         if origin == Origin::Argument && nearest != first {
@@ -247,7 +247,7 @@ impl Texture {
         !formats::has_alpha(self.format)
     }
 
-    pub(super) fn check(&self, needed: &TextureType, descriptor: vk::DescriptorType) -> Result<(), Fault> {
+    pub(super) fn check(&self, needed: &TextureType, descriptor: vk::DescriptorType) -> Suits<()> {
         let view_type = match self.view {
             View::Image(_, view_type) => Some(view_type.as_raw()),
             View::Buffer(_) => None,
@@ -282,7 +282,7 @@ impl Sampler {
         Self { handle, compares, has_pixel_coordinates: info.unnormalized_coordinates == vk::TRUE }
     }
 
-    pub(super) fn check(&self, compares: bool) -> Result<(), Fault> {
+    pub(super) fn check(&self, compares: bool) -> Suits<()> {
         match self {
             Self { has_pixel_coordinates: true, .. } => Err(Fault::PixelCoordinates),
             _ if self.compares != compares => Err(Fault::Comparison(compares)),

@@ -175,7 +175,7 @@ impl Support {
     pub(super) fn check_specialized(&self, form: &Form, stage: Stage, values: &Values) -> Result<()> {
         values.check_state(form)?;
         let Some(groups) = &form.threadgroups else { return Ok(()) };
-        let threads = groups.threads_in(values.threadgroup())?;
+        let threads = groups.threads_in(values)?;
         let [invocations, size, shared] = group_limits(stage);
         self.check_limit(invocations, threads)?;
         self.check_limit(size, threads)?;

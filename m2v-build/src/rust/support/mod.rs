@@ -95,6 +95,32 @@ pub struct Shader {
     pub requires: Requirements,
     /// A faster form for devices with subgroups of 32. [`for_device`](Self::for_device) chooses.
     pub native: Option<&'static Shader>,
+    /// Present if the module is for wgpu.
+    pub wgpu: Option<&'static Wgpu>,
+}
+
+/// What a module for wgpu needs, in wgpu's own names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Wgpu {
+    /// The flags of `Features` to ask for.
+    pub features: &'static [&'static str],
+    /// The fields of `Limits` that must be above their defaults.
+    pub limits: &'static [(&'static str, u32)],
+    /// The ids of the module's overrides. A pipeline must set no other.
+    pub overrides: &'static [u32],
+    /// For each of the shader's bindings, what else its layout must state.
+    pub layouts: &'static [WgpuLayout],
+}
+
+/// What wgpu's layout must state of a binding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct WgpuLayout {
+    /// Of a texture or sampler: `filter`, `read`, `write` or `read_write`.
+    pub access: Option<&'static str>,
+    /// Of a uniform buffer, the fewest bytes that may be bound.
+    pub min_size: Option<u32>,
+    /// Of a storage texture, the format by its name in WebGPU.
+    pub format: Option<&'static str>,
 }
 
 impl Shader {
@@ -156,6 +182,9 @@ impl Shader {
 
     fn kernel_for(&self, threads_per_threadgroup: [u32; 3]) -> Result<&Kernel, DispatchError> {
         let kernel = self.kernel.as_ref().ok_or(DispatchError::NotAKernel)?;
+        if let Some(fixed) = kernel.threadgroup.filter(|&fixed| fixed != threads_per_threadgroup) {
+            return Err(DispatchError::FixedThreadgroup(fixed));
+        }
         let most = kernel.max_threads.unwrap_or(u32::MAX);
         match threads_per_threadgroup.iter().map(|&size| u128::from(size)).product::<u128>() {
             0 => Err(DispatchError::EmptyThreadgroup),
@@ -223,6 +252,8 @@ pub struct Binding {
     pub set: u32,
     /// The binding number.
     pub binding: u32,
+    /// The `n` of `buffer(n)`, `texture(n)` or `sampler(n)`, or 31 for the address table.
+    pub slot: Option<u32>,
     /// The descriptor type.
     pub descriptor_type: DescriptorType,
     /// The number of descriptors; 0 for an array of the heap.
@@ -231,6 +262,9 @@ pub struct Binding {
     pub written: bool,
     /// Whether a function constant gates it. It needs some descriptor even when off.
     pub optional: bool,
+    /// Cases in which an optional argument is certain to exist. Each lists ids of specialization constants: as they
+    /// are where the constant is nonzero, and negated where it is zero.
+    pub needed_if: &'static [&'static [i64]],
     /// The bytes of a single value: a buffer that is declared as a reference, rather than as a pointer.
     pub size: Option<u32>,
     /// The bytes of one element of a buffer. It is 0 for other bindings, and where the library does not say.
@@ -396,11 +430,15 @@ pub struct Constant {
 pub struct Kernel {
     /// The kernel's `max_total_threads_per_threadgroup`.
     pub max_threads: Option<u32>,
+    /// The threads per threadgroup, if the settings fixed them. The module then runs with no other size.
+    pub threadgroup: Option<[u32; 3]>,
+    /// The index and length of each `threadgroup` argument whose length the settings fixed.
+    pub fixed_lengths: &'static [(u32, u32)],
     /// Whether the grid must be a whole number of threadgroups.
     pub whole_groups: bool,
     /// The threads per threadgroup must be a multiple of this.
     pub thread_multiple: u32,
-    /// The name and index of each `threadgroup` argument, whose length must be specialized.
+    /// The name and index of each `threadgroup` argument. Its length must be specialized, unless it is fixed.
     pub threadgroup_arguments: &'static [(&'static str, u32)],
     /// Shared memory in bytes, besides the arguments and the two amounts below.
     pub shared_bytes: u32,
@@ -506,6 +544,8 @@ pub enum DispatchError {
     Limit(LimitError),
     /// The binding of this name takes no offset: it is no buffer, or the kernel was built without `buffer-offsets`.
     NoOffset(&'static str),
+    /// The settings fixed the threadgroup at this other size.
+    FixedThreadgroup([u32; 3]),
 }
 
 impl fmt::Display for DispatchError {
@@ -522,6 +562,7 @@ impl fmt::Display for DispatchError {
             Self::PartialThreadgroup => f.write_str("the kernel needs a grid of whole threadgroups"),
             Self::Limit(error) => fmt::Display::fmt(&error, f),
             Self::NoOffset(name) => write!(f, "the binding `{name}` takes no offset", name = name),
+            Self::FixedThreadgroup(size) => write!(f, "the kernel was built for threadgroups of {size:?}", size = size),
         }
     }
 }

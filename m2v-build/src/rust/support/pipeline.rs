@@ -149,6 +149,8 @@ pub enum SpecializeError {
     UnsetConstant(&'static str),
     /// The value for the function constant of this name has the wrong width or number of components.
     WrongConstant(&'static str),
+    /// The settings fixed the `threadgroup` argument of this index at fewer bytes.
+    FixedLength(u32),
     /// The kernel cannot run in such a threadgroup.
     Threadgroup(DispatchError),
     /// The device cannot run it.
@@ -171,6 +173,9 @@ impl fmt::Display for SpecializeError {
             }
             Self::UnsetConstant(name) => write!(f, "the function constant `{name}` needs a value", name = name),
             Self::WrongConstant(name) => write!(f, "the function constant `{name}` has another type", name = name),
+            Self::FixedLength(index) => {
+                write!(f, "the kernel was built with a shorter threadgroup({index})", index = index)
+            }
             Self::Threadgroup(error) => fmt::Display::fmt(&error, f),
             Self::Limit(error) => fmt::Display::fmt(&error, f),
         }
@@ -209,9 +214,12 @@ impl Shader {
     /// Checks that `specialization` sets all that the shader needs, and that the result is within the device's limits.
     pub fn specialize(
         &self,
-        specialization: Specialization,
+        mut specialization: Specialization,
         device: &DeviceSupport<'_>,
     ) -> Result<Specialized<'_>, SpecializeError> {
+        if let Some(kernel) = &self.kernel {
+            specialization = specialization.with_fixed(kernel)?;
+        }
         let lengths = self.kernel.iter().flat_map(|kernel| kernel.threadgroup_arguments);
         let of_kernel = self.kernel.iter().map(|_| PipelineState::ThreadsPerThreadgroup);
         let of_kernel = of_kernel.chain(lengths.map(|argument| PipelineState::ThreadgroupLength(argument.1)));
@@ -239,6 +247,20 @@ impl Shader {
 }
 
 impl Specialization {
+    /// Adds the sizes that the settings fixed.
+    fn with_fixed(mut self, kernel: &Kernel) -> Result<Self, SpecializeError> {
+        if let (Some(size), None) = (kernel.threadgroup, self.size_of(THREADGROUP_SIZE_ID)) {
+            self = self.threads_per_threadgroup(size);
+        }
+        for &(index, bytes) in kernel.fixed_lengths {
+            if self.word(THREADGROUP_LENGTH_ID + index) > bytes {
+                return Err(SpecializeError::FixedLength(index));
+            }
+            self = self.threadgroup_length(index, bytes);
+        }
+        Ok(self)
+    }
+
     fn size_of(&self, constant_id: u32) -> Option<usize> {
         self.entries().iter().find(|entry| entry.constant_id == constant_id).map(|entry| entry.size)
     }

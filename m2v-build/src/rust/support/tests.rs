@@ -13,6 +13,8 @@ const KERNEL: Kernel = Kernel {
     shared_bytes_per_thread: 0,
     shared_bytes_per_pixel: 0,
     has_stage_in: false,
+    threadgroup: None,
+    fixed_lengths: &[],
 };
 
 const PLAIN: Shader = Shader {
@@ -29,6 +31,7 @@ const PLAIN: Shader = Shader {
     graphics: None,
     requires: Requirements::NONE,
     native: None,
+    wgpu: None,
 };
 
 const NATIVE: Shader = Shader {
@@ -115,6 +118,8 @@ fn buffer(name: &'static str, binding: u32, offset_at: Option<u32>) -> Binding {
         count: 1,
         written: false,
         optional: false,
+        slot: Some(binding),
+        needed_if: &[],
         size: None,
         element_size: 4,
         alignment: 4,
@@ -250,4 +255,26 @@ fn the_native_form_needs_all_that_it_requires() {
         DeviceSupport { subgroup_size_stages: 0x20, ..able },
     ];
     assert_eq!(lacking.each_ref().map(form), ["plain"; 6]);
+}
+
+#[test]
+fn fixed_sizes_need_no_setting_and_allow_no_other() {
+    let kernel = Kernel {
+        threadgroup: Some([8, 4, 1]),
+        threadgroup_arguments: &[("tile", 3)],
+        fixed_lengths: &[(3, 64)],
+        ..KERNEL
+    };
+    let shader = Shader { kernel: Some(kernel), ..PLAIN };
+    let groups = |specialization| {
+        let kernel = shader.specialize(specialization, &DeviceSupport::MINIMUM)?;
+        Ok(kernel.dispatch_threads([17, 4, 1]).unwrap().group_count)
+    };
+    assert_eq!(groups(Specialization::new()), Ok([3, 1, 1]));
+    assert_eq!(groups(threads([8, 4, 1]).threadgroup_length(3, 48)), Ok([3, 1, 1]));
+    assert_eq!(groups(Specialization::new().threadgroup_length(3, 80)), Err(SpecializeError::FixedLength(3)));
+    assert_eq!(
+        groups(threads([32, 1, 1])),
+        Err(SpecializeError::Threadgroup(DispatchError::FixedThreadgroup([8, 4, 1])))
+    );
 }

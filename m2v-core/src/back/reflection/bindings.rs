@@ -31,6 +31,7 @@ fn binding(program: Program, descriptor: &Descriptor) -> Binding {
         count: 1,
         written: descriptor.written,
         optional: false,
+        needed_if: Vec::new(),
         buffer: None,
         handle: None,
     };
@@ -43,6 +44,7 @@ fn binding(program: Program, descriptor: &Descriptor) -> Binding {
                 descriptor: resource.descriptor,
                 count: resource.count,
                 optional: resource.gate.is_some(),
+                needed_if: if resource.gate.is_some() { cases_by_name(program, &resource.name) } else { Vec::new() },
                 handle: Some(handle(program, resource)),
                 ..plain
             }
@@ -57,6 +59,15 @@ fn binding(program: Program, descriptor: &Descriptor) -> Binding {
     }
 }
 
+/// Those of the one argument with this name.
+fn cases_by_name(program: Program, name: &str) -> Vec<Vec<i64>> {
+    let mut namesakes = program.input.interface.inputs.iter().filter(|argument| argument.name == name);
+    match (namesakes.next(), namesakes.next()) {
+        (Some(argument), None) => program.probes.open_cases(argument),
+        _ => Vec::new(),
+    }
+}
+
 fn buffer(program: Program, storage: &Storage, plain: Binding) -> Binding {
     match *storage {
         Storage::Buffer { argument, offset_at, .. } => {
@@ -68,7 +79,13 @@ fn buffer(program: Program, storage: &Storage, plain: Binding) -> Binding {
                 _ => None,
             };
             let optional = program.probes.gate(argument) != Gate::Open;
-            Binding { name: argument.name.clone(), optional, buffer, ..plain }
+            Binding {
+                name: argument.name.clone(),
+                optional,
+                needed_if: program.probes.open_cases(argument),
+                buffer,
+                ..plain
+            }
         }
         Storage::Fixed { ref name, optional, .. } => Binding { name: name.clone(), optional, ..plain },
         // No other storage has a binding.
