@@ -68,6 +68,8 @@ pub struct Memory {
     pub address_table: Option<AddressTable>,
     /// The end of the push constants in use.
     pub push_bytes: u32,
+    /// Views of buffers that are compared but never accessed. Each needs a binding, which says where its offset goes.
+    pub bound_for_offsets: Vec<ViewId>,
 }
 
 impl Memory {
@@ -78,6 +80,7 @@ impl Memory {
             view_ids: Map::default(),
             locals: Table::default(),
             address_table: None,
+            bound_for_offsets: Vec::new(),
             push_bytes: contract::fixed_push_constants(stage).end,
         }
     }

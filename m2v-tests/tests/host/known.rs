@@ -34,12 +34,19 @@ fn check(case: &Case, odd_offsets: bool) {
     let Some(rig) = Rig::open(&[&shader]) else { return };
     let (launch, given) = (&case.launch, &case.launch.arguments);
 
+    // What is declared as `void` may hold any number, and one case casts its bytes to floats.
+    let least = u32::from(case.entry == "float_through_bytes");
     let alignment = |number: u32| {
         let slots = (0..31).filter(|&slot| given.slot(slot).is_some_and(|place| place.buffer == number));
         let bindings =
             slots.filter_map(|slot| shader.forms()[0].bindings.iter().find(|it| it.slot == Some(Slot::Buffer(slot))));
-        let alignments =
-            bindings.map(|binding| if let Holds::Buffer(of_type) = binding.holds { of_type.alignment } else { 0 });
+        let alignments = bindings.map(|binding| {
+            if let Holds::Buffer(of_type) = binding.holds {
+                if of_type.element_size > least { of_type.alignment } else { 8 }
+            } else {
+                0
+            }
+        });
         alignments.max().unwrap_or(8) as usize
     };
     let mut buffers = BTreeMap::new();

@@ -61,6 +61,9 @@ impl Usage {
         for StructuredHelper { helper, structure, .. } in helpers {
             usage.note_function(&helper.f, structure, module, resources)?;
         }
+        for &view in &memory.bound_for_offsets {
+            usage.views[view].used = true;
+        }
         // Vulkan shades each sample if the entry point's interface has this input (Vulkan, "Sample Shading").
         if let Some(sample_id) = resources.sample_id {
             usage.variables[sample_id] = true;

@@ -130,7 +130,11 @@ impl EntryPoint<'_> {
         ensure(listed == wanted, "the entry point does not list its variables")?;
         // An output must exist for the next stage, and an input can switch on sample shading.
         let is_live = |&id: &u32| self.ids.get(id).flags.has(Flags::USED) || self.is_stage_variable(id);
-        ensure(self.variables.iter().all(is_live), "a global variable is dead")
+        // A buffer that is only compared has a binding, for the sake of its offset.
+        let has_offset =
+            |binding: &crate::reflect::Binding| matches!(&binding.buffer, Some(it) if it.offset_at.is_some());
+        let binds_offsets = self.reflection.address_table.is_some() && self.reflection.bindings.iter().any(has_offset);
+        ensure(binds_offsets || self.variables.iter().all(is_live), "a global variable is dead")
     }
 
     fn stage_variables(&self) -> Checked {

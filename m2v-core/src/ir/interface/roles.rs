@@ -15,7 +15,7 @@ pub enum Role {
         element: DataType,
         /// The bytes of a single value, which is an argument declared as a reference.
         size: Option<u32>,
-        /// That of the widest number in the element, and 1 if the library does not show it.
+        /// That of the widest number in the element, or else the element's own.
         alignment: u32,
         /// Whether the compiler takes it to overlap no other buffer that is written.
         no_alias: bool,

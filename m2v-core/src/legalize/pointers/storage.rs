@@ -137,6 +137,13 @@ pub fn place_all(
         let needed = widths_of[id].is_used() || matches!(info.root, Root::Buffer(_));
         let placement =
             if needed { Some(place(f, roots, info, widths_of[id], input, relaxed, resources)?) } else { None };
+        let is_identified = roots.real_addresses || roots.sets.members(roots.compared).contains(&id);
+        if let Some(placed) =
+            placement.filter(|_| input.options.buffer_offsets && !widths_of[id].is_used() && is_identified)
+        {
+            let view = resources.memory.view(placed.storage, Type::I32);
+            resources.memory.bound_for_offsets.push(view);
+        }
         // A table of zeros takes no room in the input, and its full length in the module.
         if let Some(Storage::Constants { words }) =
             placement.map(|placement| &resources.memory.storages[placement.storage])

@@ -40,8 +40,12 @@ impl MetadataReader<'_> {
         }
         let slot = slot.ok_or_else(wrong)?;
         self.note(slot);
-        // A packed struct is less aligned than its numbers.
-        let alignment = widest_number(&element).min(declared_alignment.unwrap_or(u32::MAX)).max(1);
+        // A packed struct is less aligned than its numbers, and a type such as `decltype(..)` does not show them.
+        let alignment = match (widest_number(&element), declared_alignment) {
+            (0, declared) => declared.unwrap_or(1),
+            (widest, declared) => widest.min(declared.unwrap_or(widest)),
+        };
+        let alignment = alignment.max(1);
         Ok(Role::Buffer { slot, space, element, size, alignment, no_alias: false })
     }
 
@@ -138,7 +142,7 @@ impl MetadataReader<'_> {
     }
 }
 
-/// The size of the widest number or pointer in a type, or 1 if none is known.
+/// The size of the widest number or pointer in a type, or 0 if none is known.
 fn widest_number(layout: &DataType) -> u32 {
     let name = &layout.name;
     // A matrix is named after its columns and rows, as `float4x3` is.
@@ -146,7 +150,7 @@ fn widest_number(layout: &DataType) -> u32 {
         [.., b'x', b'2'..=b'4'] => &name[..name.len() - 2],
         _ => name,
     };
-    let mut widest = type_names::vector(vector).map_or(1, |(scalar, _)| scalar.bytes());
+    let mut widest = type_names::vector(vector).map_or(0, |(scalar, _)| scalar.bytes());
     for field in &layout.fields {
         widest = widest.max(if field.indirect { 8 } else { widest_number(&field.element) });
     }
