@@ -82,7 +82,7 @@ fn print_ir(function: &Selected, after: Option<Pass>) -> Result<(), Stop> {
 }
 
 fn print_translation(function: &Selected, args: &Args) -> Result<(), Stop> {
-    let translation = function.attempt(|library, index| library.translate(index, &function.options))?;
+    let translation = function.translate()?;
     for rejection in &translation.rejections {
         shell::warning(Diagnostic::from(rejection.clone()));
     }

@@ -141,7 +141,19 @@ impl<'a> Session<'a> {
     pub fn run<'r>(&'r self, job: &Job<'r>, progress: &'r (dyn Fn(usize, usize) + Sync)) -> Run<'r> {
         let &Job { inputs, scope, settings, out_dir } = job;
         let jobs = Jobs::new(self.flags.shared.threads());
-        Run { inputs, scope, settings, excused: &self.excused, out_dir, jobs, timings: self.flags.timings, progress }
+        let warn_at_once: &(dyn Fn(&Diagnostic) + Sync) =
+            if self.flags.quiet { &|_| () } else { &|warning| shell::warning(warning) };
+        Run {
+            inputs,
+            scope,
+            settings,
+            excused: &self.excused,
+            out_dir,
+            jobs,
+            timings: self.flags.timings,
+            progress,
+            warn_at_once,
+        }
     }
 
     /// Shows the run's progress and then its report, which has no failures if this succeeds.

@@ -8,7 +8,7 @@ use m2v_build::driver::{
     BuildLinker, Choice, Code, Constants, Entry, Input, Jobs, Listed, Reader, Selector, ShaderFile, SourceOptions,
 };
 use m2v_core::reflect::{Constant, Stage};
-use m2v_core::{Library, Options};
+use m2v_core::{Library, Options, Translation};
 
 use crate::flags::{MessageFormat, Shared};
 use crate::report::Line;
@@ -45,6 +45,12 @@ impl Selected<'_> {
         work: impl FnOnce(&Library, usize) -> Result<T, m2v_core::Error>,
     ) -> Result<T, Diagnostic> {
         self.code()?.attempt(work).map_err(|error| self.name_in(error))
+    }
+
+    pub fn translate(&self) -> Result<Translation, Diagnostic> {
+        let code = self.code()?;
+        let options = code.options(&self.options)?;
+        code.attempt(|library, index| library.translate(index, &options)).map_err(|error| self.name_in(error))
     }
 
     fn name_in(&self, error: Diagnostic) -> Diagnostic {

@@ -1,6 +1,7 @@
 //! The interface for build scripts.
 
 use std::collections::BTreeSet;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::{env, fmt, fs, process};
@@ -161,6 +162,7 @@ impl Build {
             jobs: Jobs::from_cargo(),
             timings: false,
             progress: &|_, _| (),
+            warn_at_once: &warn_at_once,
         };
         let report = run.execute()?;
         #[cfg(feature = "msl")]
@@ -256,6 +258,16 @@ fn watch(path: &Path) -> Result<(), Diagnostic> {
     })?;
     println!("cargo::rerun-if-changed={}", if text.is_empty() { "." } else { text });
     Ok(())
+}
+
+/// Cargo shows a script's warnings only when the script has ended, so this one also goes to the terminal, if there is one.
+fn warn_at_once(warning: &Diagnostic) {
+    tell_cargo("warning", std::slice::from_ref(warning));
+    if let Ok(mut terminal) =
+        fs::OpenOptions::new().write(true).open(if cfg!(windows) { "CONOUT$" } else { "/dev/tty" })
+    {
+        _ = writeln!(terminal, "\nwarning: metal2vulkan: {warning}");
+    }
 }
 
 fn tell_cargo(level: &str, diagnostics: &[Diagnostic]) {

@@ -4,10 +4,11 @@
 
 #![cfg_attr(not(feature = "msl"), allow(unused_variables, clippy::infallible_destructuring_match))]
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 use m2v_core::reflect::{Constant, Stage};
-use m2v_core::{Library, Signature, VisibleFunction};
+use m2v_core::{Library, Options, Signature, VisibleFunction};
 
 use crate::Diagnostic;
 use crate::input::Input;
@@ -179,6 +180,17 @@ impl Code<'_> {
             #[cfg(feature = "msl")]
             Self::Compiled(compiled) => Some(compiled.text()),
         }
+    }
+
+    /// The options to translate it with: these, and where its lines came from if they ask for `debug_info`.
+    pub fn options<'o>(&self, options: &'o Options) -> Result<Cow<'o, Options>, Diagnostic> {
+        #[cfg(feature = "msl")]
+        if let (Self::Compiled(compiled), true) = (self, options.debug_info) {
+            let mut options = options.clone();
+            options.source_map = Some(compiled.source_map()?);
+            return Ok(Cow::Owned(options));
+        }
+        Ok(Cow::Borrowed(options))
     }
 
     /// Gives `work` a library, and the function's position in it. A panic becomes an error.

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::diagnostic::{Diagnostic, suggestion};
-use crate::glob::{file_name, matches_path};
+use crate::glob::{case_hint, file_name, matches_path};
 use crate::input::Input;
 use crate::settings::Settings;
 
@@ -122,7 +122,8 @@ impl<'a> Search<'a> {
             names.push(file_name(label));
             names.push(label);
         }
-        if stem.len() > 3 && !names.contains(&stem) { suggestion(stem, &names) } else { None }
+        let near = || if stem.len() > 3 && !names.contains(&stem) { suggestion(stem, &names) } else { None };
+        case_hint(glob, &names, matches_path).or_else(near)
     }
 
     fn walk(&mut self, start: &Path) -> Result<(), Diagnostic> {

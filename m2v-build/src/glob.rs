@@ -52,6 +52,13 @@ pub(crate) fn matches_path(pattern: &str, path: &str) -> bool {
     matches_run(&pattern, &path, |&part| part == "**", |part, name| matches_name(part, name))
 }
 
+/// Says so if a pattern would match one of the candidates but for its case.
+pub(crate) fn case_hint(pattern: &str, candidates: &[&str], matches: fn(&str, &str) -> bool) -> Option<String> {
+    let pattern = pattern.to_lowercase();
+    let found = candidates.iter().find(|candidate| matches(&pattern, &candidate.to_lowercase()))?;
+    Some(format!("did you mean `{found}`? The glob misses it only by case"))
+}
+
 /// The last part of a `/`-separated path.
 pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)

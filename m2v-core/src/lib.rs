@@ -53,7 +53,7 @@ pub use error::{Error, ErrorKind, SourceLine};
 pub use library::Library;
 pub use link::{Linker, check_pair};
 pub use metal::FunctionInfo;
-pub use options::{Assumption, ConstantKey, ConstantValue, Options, TensorLayout, VisibleFunction};
+pub use options::{Assumption, ConstantKey, ConstantValue, Options, SourceMap, TensorLayout, VisibleFunction};
 pub use pipeline::{Observer, Pass, PassText};
 pub use target::{Api, Feature, Simd, Tier, VulkanVersion};
 pub use translation::{Part, Translation};

@@ -1,6 +1,7 @@
 //! The examples, on the test device with the validation layer on.
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use m2v_tests::{corpus, tools};
@@ -13,12 +14,18 @@ fn example(dir: &Sandbox, name: &str) -> Command {
     let mut command =
         dir.cargo_command("run --quiet --config profile.dev.opt-level=0 --config profile.dev.debug=false");
     command.arg("--manifest-path").arg(workspace().join("examples").join(name).join("Cargo.toml"));
-    command.envs(tools::vulkan_environment()).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    validated(&mut command);
     command
 }
 
+/// Turns the layer on, with synchronization validation of all that shaders access.
+pub fn validated(command: &mut Command) -> &mut Command {
+    command.envs(tools::vulkan_environment()).env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+    command.env("VK_LAYER_VALIDATE_SYNC", "1").env("VK_LAYER_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "1")
+}
+
 #[track_caller]
-fn run_validated(command: &mut Command) -> Option<Ran> {
+pub fn run_validated(command: &mut Command) -> Option<Ran> {
     m2v_tests::device()?;
     let ran = Ran::of(command).exits(0);
     assert!(!ran.stdout.contains("Validation"), "{}", ran.stdout);
@@ -54,11 +61,60 @@ fn the_scene_is_the_one_in_the_readme() {
     assert!(drawn.len() == shown.len() && differing < shown.len() / 200, "{differing} bytes differ");
 }
 
+/// `examples/llm` with these arguments, and the folder of the model that `scripts/setup` downloads.
+fn llm(dir: &Sandbox) -> Option<(impl Fn(&Path, &[&str]) -> Command, PathBuf)> {
+    let library = corpus::path("mlx/mlx")?;
+    let model = tools::cache().join("models/SmolLM2-135M-Instruct");
+    if !model.join("model.safetensors").is_file() {
+        m2v_tests::cannot_run(format_args!("the model is missing from {}", model.display()));
+        return None;
+    }
+    let command = move |model: &Path, arguments: &[&str]| {
+        let mut command = example(dir, "llm");
+        command.env("MLX_METALLIB", &library).args(["--", "--model"]).arg(model).args(arguments);
+        command
+    };
+    Some((command, model))
+}
+
+/// The tokens are those of a reference in numpy. In bfloat the fifth has too small a margin to be the same.
 #[test]
-fn mlx_kernels_are_right() {
-    let Some(library) = corpus::path("mlx/mlx") else { return };
-    let ran = run_validated(example(&Sandbox::new("mlx"), "mlx").env("MLX_METALLIB", library));
-    ran.map(|ran| {
-        ran.prints("The softmax of 8 x 1000 is right").prints("The product of 100 x 40 and 40 x 70 is right")
-    });
+fn the_language_model_gives_the_known_tokens() {
+    let dir = Sandbox::new("llm");
+    let Some((llm, model)) = llm(&dir) else { return };
+    let text = ["--tokens", "12", "The capital of France is"];
+    let Some(ran) = run_validated(&mut llm(&model, &text)) else { return };
+    ran.prints("The capital of France is Paris. Paris is the largest city in France and the capital\n")
+        .prints("tokens per second");
+    let ids = ["--dtype", "bf16", "--tokens", "4", "--ids", "504 3575 282 4649 314"];
+    run_validated(&mut llm(&model, &ids)).map(|ran| ran.prints("314 7042 30 7042 314\n"));
+}
+
+#[test]
+fn the_language_model_names_a_missing_or_foreign_file() {
+    let dir = Sandbox::new("llm_errors");
+    let Some((llm, model)) = llm(&dir) else { return };
+    let refuses = |message: &str| _ = Ran::of(&mut llm(&dir.root, &["Hello"])).exits(1).says(message);
+    refuses("config.json: No such file");
+    dir.write("config.json", r#"{"model_type": "gpt2"}"#);
+    refuses(r#"config.json: the model_type is "gpt2""#);
+    dir.write("config.json", fs::read(model.join("config.json")).unwrap());
+    refuses("model.safetensors: No such file");
+    dir.write("model.safetensors", "version https://git-lfs.github.com/spec/v1");
+    refuses("model.safetensors: it is no whole safetensors file");
+    dir.write("model.safetensors", b"\x02\0\0\0\0\0\0\0{}").write("tokenizer.json", "[]");
+    refuses("tokenizer.json: ");
+    dir.write("tokenizer.json", fs::read(model.join("tokenizer.json")).unwrap());
+    if m2v_tests::device().is_some() {
+        refuses("the weights lack the tensor model.embed_tokens.weight");
+    }
+}
+
+#[test]
+fn the_language_model_hardly_names_vulkan() {
+    let files = fs::read_dir(workspace().join("examples/llm/src")).unwrap();
+    let text: String = files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let names_vulkan =
+        |line: &&str| ["vk::", "Vk", "ash::", "Vulkan", "gpu", "Gpu"].iter().any(|word| line.contains(word));
+    assert!((1..=40).contains(&text.lines().filter(names_vulkan).count()));
 }

@@ -7,6 +7,8 @@ mod command_line;
 mod examples;
 mod generated;
 mod generated_stages;
+mod guidance;
+mod host;
 #[cfg(target_os = "linux")]
 mod limits;
 mod linking;

@@ -6,7 +6,7 @@ use crate::source::kernel;
 
 impl Sandbox {
     /// Gives a [`user_crate`](Self::user_crate) the feature `msl`.
-    fn enable_source(&self) -> &Self {
+    pub fn enable_source(&self) -> &Self {
         let manifest = String::from_utf8(self.read("Cargo.toml")).unwrap();
         self.write("Cargo.toml", manifest.replace("m2v-build = { ", "m2v-build = { features = ['msl'], "))
     }

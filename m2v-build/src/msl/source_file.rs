@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use m2v_core::reflect::{Constant, Stage};
-use m2v_core::{ErrorKind, Library, Signature, VisibleFunction};
+use m2v_core::{ErrorKind, Library, Signature, SourceMap, VisibleFunction};
 use m2v_msl::{Air, Unit};
 use serde::{Deserialize, Serialize};
 
@@ -208,6 +208,27 @@ pub struct Compiled<'a> {
 impl Compiled<'_> {
     pub(crate) fn text(&self) -> &str {
         self.air.text()
+    }
+
+    pub(crate) fn source_map(&self) -> Result<SourceMap, Diagnostic> {
+        let SourceFile { path, bytes, shared, .. } = self.file;
+        let mut map = SourceMap::default();
+        let mut paths = Vec::new();
+        self.file.with_unit(&self.options, |unit| {
+            for line in 1..=self.text().lines().count() {
+                map.lines.push(unit.source_of(&self.air, line).map(|location| {
+                    let known = paths.iter().position(|path| *path == location.file);
+                    paths.extend(known.is_none().then_some(location.file));
+                    (known.unwrap_or(paths.len() - 1), location.line)
+                }));
+            }
+        })?;
+        for file in paths {
+            // A macro from the settings has a name, but no file.
+            let text = if file == *path { bytes.clone() } else { shared.files.read(&file).unwrap_or_default() };
+            map.files.push((file.to_string_lossy().replace('\\', "/"), String::from_utf8_lossy(&text).into_owned()));
+        }
+        Ok(map)
     }
 
     /// A library of this function alone.

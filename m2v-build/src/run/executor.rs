@@ -70,7 +70,10 @@ impl<'a> Executor<'a> {
         let mut key = task.key;
         if let Some(text) = code.text() {
             observer.step("compile source");
-            key = task.key_of_text(text, self.run.settings);
+            // With its source in it, a module depends on more than the text.
+            if !task.choice.options.debug_info {
+                key = task.key_of_text(text, self.run.settings);
+            }
             if let Some(found) = self.find_cached(task, key) {
                 return Ok(found);
             }
@@ -100,8 +103,8 @@ impl<'a> Executor<'a> {
     fn translate(&self, task: &Task, code: &Code, key: Digest) -> Result<Artifacts, Diagnostic> {
         let validate_for = (self.run.settings.switches.spirv_val == Some(true)).then_some(task.choice.options.vulkan);
         let mut observer = StepObserver::new(self.timings(), validate_for);
-        let outcome =
-            code.with_library(|library, index| library.translate_with(index, &task.choice.options, &mut observer));
+        let options = code.options(&task.choice.options)?;
+        let outcome = code.with_library(|library, index| library.translate_with(index, &options, &mut observer));
         if let Some(error) = &observer.broken_gate {
             let help = "install SPIRV-Tools, or do without the `spirv-val` setting".to_owned();
             return Err(self.give_up(Diagnostic::io("run", "spirv-val".as_ref(), error).with_help(help)));

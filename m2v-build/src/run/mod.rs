@@ -44,6 +44,9 @@ pub const RUST_FILE: &str = "metal2vulkan.rs";
 /// Holds a package's modules and reflection, in the output directory.
 pub const PACKAGE_DIRECTORY: &str = "metal2vulkan";
 
+/// A run that translates this many functions has most likely been given a whole library by mistake.
+const MANY_FUNCTIONS: usize = 1000;
+
 /// An input, and its contents or why they cannot be read.
 pub(crate) type Read<'a> = (&'a Input, Result<Contents, Diagnostic>);
 
@@ -80,6 +83,8 @@ pub struct Run<'a> {
     pub timings: bool,
     /// Told, from any thread, how many of how many stale functions are done.
     pub progress: &'a (dyn Fn(usize, usize) + Sync),
+    /// Told of what cannot wait for the report.
+    pub warn_at_once: &'a (dyn Fn(&Diagnostic) + Sync),
 }
 
 impl Scope<'_> {
@@ -228,6 +233,11 @@ impl Run<'_> {
     ) -> Vec<Finished<'a>> {
         let stale: Vec<&Task> = tasks.iter().flatten().filter(|task| task.current().is_none()).collect();
         let done_count = AtomicUsize::new(0);
+        if stale.len() >= MANY_FUNCTIONS {
+            let message = format!("translating {} functions, which may take minutes", stale.len());
+            let help = "name those that you use in the setting `entries`, or with `--entry`".to_owned();
+            (self.warn_at_once)(&Diagnostic::options(message).with_help(help));
+        }
         let batches = self.jobs.map(&self.jobs.batches(&stale), |batch| {
             let outcomes = executor.perform(batch);
             (self.progress)(done_count.fetch_add(batch.len(), Ordering::Relaxed) + batch.len(), stale.len());

@@ -57,6 +57,9 @@ macro_rules! option_table {
                 /// For wgpu, makes every storage buffer writable if one is, so that one buffer can be bound to several.
                 in_place(bool) => in_place, "in-place", "in-place" None,
                     "For wgpu, let one buffer be bound as both an input and an output";
+                /// Gives the modules names and source lines, for debuggers such as RenderDoc.
+                debug_info(bool) => debug_info, "debug-info", "debug-info" None,
+                    "Give the modules names and source lines, for debuggers";
                 /// Forces a slower way of lowering, to diagnose the translator or a driver.
                 tier($crate::Tier) => tier, "tier", "tier" Some("NAME"),
                     "Force a slower way of lowering, to diagnose the translator or a driver";

@@ -9,7 +9,7 @@ use m2v_core::{ConstantKey, Declaration};
 
 use super::{Entry, Override, Selector, Settings, constant_name};
 use crate::diagnostic::{Diagnostic, suggestion};
-use crate::glob::{file_name, is_literal, matches_name};
+use crate::glob::{case_hint, file_name, is_literal, matches_name, matches_path};
 use crate::jobs::Jobs;
 
 /// Suggestions compare a name with every function, so only the first few misses get one.
@@ -90,7 +90,7 @@ impl Settings {
             {
                 continue;
             }
-            let help = if unmatched.len() < MAX_SUGGESTIONS { suggestion(glob, &names) } else { None };
+            let help = if unmatched.len() < MAX_SUGGESTIONS { suggest_name(glob, &names) } else { None };
             let error = Diagnostic::options(format!("no function matches `{glob}`")).with_help(help);
             unmatched.insert(Name::Function(glob.clone()), error);
         }
@@ -211,6 +211,10 @@ impl<'a> ConstantSearch<'a> {
     }
 }
 
+fn suggest_name(glob: &str, names: &[&str]) -> Option<String> {
+    case_hint(glob, names, matches_name).or_else(|| suggestion(glob, names))
+}
+
 fn names_of<'e>(entries: &[Entry<'e>]) -> Vec<&'e str> {
     entries.iter().map(|entry| entry.name).collect()
 }
@@ -252,9 +256,9 @@ fn report_override(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched
                 files.push(entry.file);
             }
         }
-        suggestion(file, &files)
+        case_hint(file, &files, matches_path).or_else(|| suggestion(file, &files))
     } else {
-        suggestion(name, &names_of(entries))
+        suggest_name(name, &names_of(entries))
     };
     let error = Diagnostic::options(format!("no function matches the override for `{name}` in `{file}`"));
     unmatched.insert(Name::Override(file.to_owned(), name.to_owned()), error.with_help(help));

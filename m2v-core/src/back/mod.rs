@@ -6,11 +6,13 @@
 //! | [`check`] | The body | Nothing new: it accepts or rejects it |
 //! | [`requirements`] | The checked body | The whole module, and what its instructions need of the device |
 //! | [`reflection`] | The program and those needs | The reflection, which `check` then compares with the body |
+//! | [`debug`] | The whole module, if the options ask | The same with names and source lines |
 //!
 //! `binary` reads words for all of them. [`relocate`] serves linking, which moves the varyings of finished modules.
 
 mod binary;
 pub mod check;
+pub mod debug;
 pub mod reflection;
 pub mod relocate;
 pub mod requirements;

@@ -69,6 +69,15 @@ pub enum ConstantValue {
     Unset,
 }
 
+/// Where the lines of AIR text came from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct SourceMap {
+    /// The name and the text of each file.
+    pub files: Vec<(String, String)>,
+    /// For each line of the AIR, a position in `files` and a line there. Lines count from 1.
+    pub lines: Vec<Option<(usize, u32)>>,
+}
+
 /// Everything besides the input that decides a translation.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -109,6 +118,10 @@ pub struct Options {
     /// Where the function's varyings go; a [`Linker`](crate::Linker) sets it. By default they are placed as if it
     /// were the only function.
     pub locations: Option<Locations>,
+    /// Gives the module names and source lines, for debuggers.
+    pub debug_info: bool,
+    /// With `debug_info`, the source that AIR text was compiled from.
+    pub source_map: Option<SourceMap>,
     /// The threads per threadgroup, to fix in the module. A kernel for wgpu needs it.
     pub threadgroup: Option<[u32; 3]>,
     /// The index and the length in bytes of `threadgroup(n)` arguments, to fix in the module. wgpu needs each one.
@@ -146,6 +159,8 @@ impl Default for Options {
             tensor_layout: None,
             assume: Vec::new(),
             locations: None,
+            debug_info: false,
+            source_map: None,
             threadgroup: None,
             threadgroup_memory: Vec::new(),
             texture_formats: Vec::new(),

@@ -393,5 +393,7 @@ pub fn write(
         back::check::naga::check(&words, &checked.ids, &reflection)?;
     }
     observer.step("check-interface");
+    let words =
+        if input.options.debug_info { back::debug::annotate(&words, &body, program, &reflection)? } else { words };
     Ok(Shader { words, reflection })
 }

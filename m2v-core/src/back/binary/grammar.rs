@@ -65,6 +65,8 @@ pub fn pattern(op: Op) -> Option<&'static str> {
         EntryPoint => "lilL",
         ExecutionMode | Decorate | Name => "ilL",
         MemberDecorate | MemberName => "illL",
+        String => "RlL",
+        Source | SourceContinued => "lL",
         Label | TypeVoid | TypeBool | TypeSampler => "R",
         TypeInt => "Rll",
         TypeFloat => "Rl",

@@ -38,7 +38,13 @@ use crate::state::{Input, Plan, Resources};
 use crate::target::VulkanVersion;
 
 pub fn write(program: Program) -> Result<Body> {
+    write_with_lines(program, 0)
+}
+
+/// The same with an `OpLine` wherever the line changes, unless `first_file`, the id of the first file's name, is 0.
+pub fn write_with_lines(program: Program, first_file: u32) -> Result<Body> {
     let mut writer = Writer::new(program);
+    writer.first_file = first_file;
     for helper in program.helpers {
         writer.helper(helper)?;
     }
@@ -78,6 +84,7 @@ struct Writer<'a> {
     calls: helpers::Calls,
     /// Room for the operands of the instruction at hand.
     operands: Vec<u32>,
+    first_file: u32,
 }
 
 impl<'a> Writer<'a> {
@@ -107,6 +114,7 @@ impl<'a> Writer<'a> {
             invocations: None,
             calls: helpers::Calls::default(),
             operands: Vec::new(),
+            first_file: 0,
         }
     }
 
@@ -166,7 +174,14 @@ impl<'a> Writer<'a> {
             let label = self.label(block);
             self.asm.code.push(Spirv::Label, &[label]);
         }
+        let mut last_line = None;
         for &value in &f.blocks[block].insts {
+            if self.first_file != 0
+                && let Some((file, line)) = super::debug::line_of(self.input, f.values[value].location)
+                && last_line.replace((file, line)) != Some((file, line))
+            {
+                self.asm.code.push(Spirv::Line, &[self.first_file + file, line, 0]);
+            }
             self.ids[value] =
                 self.inst(value).map_err(|error| error.at(self.input.module.source_line(f.values[value].location)))?;
         }
