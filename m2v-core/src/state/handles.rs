@@ -39,12 +39,24 @@ pub struct Resource {
     pub ordered: bool,
     /// Whether some access to it is `coherent(device)`.
     pub coherent: bool,
+    /// Whether the code counts on a sampler of the host's taking the nearest texel and level.
+    pub must_not_filter: bool,
 }
 
 impl Resource {
     pub fn new(name: &str, binding: u32, descriptor: DescriptorType, handle: Handle) -> Self {
         let name = name.to_owned();
-        Self { name, binding, count: 1, descriptor, handle, gate: None, ordered: false, coherent: false }
+        Self {
+            name,
+            binding,
+            count: 1,
+            descriptor,
+            handle,
+            gate: None,
+            ordered: false,
+            coherent: false,
+            must_not_filter: false,
+        }
     }
 
     pub fn is_in_heap(&self) -> bool {

@@ -64,6 +64,7 @@ fn instruction(ids: &Ids, inst: &Inst) -> Checked {
         Op::Switch | Op::SpecConstantOp | Op::SpecConstantComposite | Op::UMulExtended | Op::SMulExtended => {
             Err(Fault("naga lacks an instruction"))
         }
+        Op::Unreachable => Err(Fault("naga takes the end of a path for a return")),
         Op::IsNan | Op::ImageQueryLod | Op::ImageTexelPointer => Err(Fault("naga lacks an instruction")),
         op if is_within(op, Op::GroupNonUniformElect, Op::GroupNonUniformQuadSwap) => {
             Err(Fault("the size of a subgroup is not known"))

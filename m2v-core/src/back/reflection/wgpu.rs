@@ -63,7 +63,7 @@ fn filtered_resources(Program { f, structure, resources, .. }: Program) -> Vec<R
             |&[image, its]: &[ResourceId; 2]| its == sampler && claimed[image].kind() != NumericKind::Float;
         match &claimed[sampler].handle {
             Handle::StaticSampler(state) => filters(state),
-            _ => !pairs.iter().any(meets_integers),
+            _ => !claimed[sampler].must_not_filter && !pairs.iter().any(meets_integers),
         }
     };
     let mut filtered = Vec::new();

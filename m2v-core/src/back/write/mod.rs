@@ -204,6 +204,8 @@ impl<'a> Writer<'a> {
             Terminator::Jump(_) => Spirv::Branch,
             Terminator::Branch(..) => Spirv::BranchConditional,
             Terminator::Return(_) => self.leave(&mut operands),
+            // naga wants a result on every path, even one that no thread takes.
+            Terminator::Unreachable if self.input.profile().is_read_by_naga => self.leave(&mut operands),
             Terminator::Unreachable => Spirv::Unreachable,
         };
         for (position, edge) in terminator.edges().iter().enumerate() {

@@ -24,9 +24,12 @@ mod images;
 mod levels;
 mod sampling;
 mod structures;
+mod substitutes;
 mod texels;
 
 use spirv::{BuiltIn, StorageClass};
+
+pub use self::substitutes::is_whole;
 
 use self::images::Image;
 use crate::error::{Error, Result};
@@ -35,7 +38,7 @@ use crate::ir::{
     Builder, Edge, Function, GraphicsOp, IntCompare, Op, Rewrite, Terminator, TextureOp, TextureShape, TextureUse,
     Type, Value,
 };
-use crate::metal::Stage;
+use crate::metal::{Stage, ViewType};
 use crate::reflect::Handle;
 use crate::state::{Input, NumericKind, Probes, Purpose, Referent, Resources, StageVariable};
 use crate::target::Feature;
@@ -77,7 +80,7 @@ fn texture(
     resources: &mut Resources,
     stored: &heap::Textures,
     value: Value,
-    (op, shape, usage): (TextureOp, TextureShape, TextureUse),
+    (op, mut shape, usage): (TextureOp, TextureShape, TextureUse),
 ) -> Result<Rewrite> {
     let args = b.f.args(value).to_vec();
     let ty = b.ty(value);
@@ -106,13 +109,19 @@ fn texture(
         _ => return Err(Error::malformed("another kind of handle is used as a texture")),
     };
     resource.coherent = usage.coherent;
+    let operands = &mut operands.to_vec();
+    let gains_height = shape.view == ViewType::D1Array && input.profile().is_read_by_naga;
+    if gains_height {
+        substitutes::add_height(b, &mut resource, &mut shape, op, operands);
+    }
     let sampler = handles.get(1).map(|&handle| resources.handles.referent(b, handle)).transpose()?;
     let mut image = Image::new(&mut resources.handles, input.options.target(), resource, shape, elements[0])?;
     image.take_format(&input.options.texture_formats)?;
     let result = unless_nil(b, exists, ty, |b| {
         let result = match (sampler, op) {
             (Some(sampler), TextureOp::Address) => {
-                Some(addressing::lower(b, &image, sampler, operands[0], operands[1])?)
+                let position = addressing::lower(b, &image, sampler, operands[0], operands[1])?;
+                Some(if gains_height { b.lane(position, 0) } else { position })
             }
             (Some(_), TextureOp::Level { .. }) if stage != Stage::Fragment => {
                 return Err(image.unsupported("outside a fragment function, the level of detail of"));
@@ -123,7 +132,7 @@ fn texture(
             }
             (Some(sampler), _) => {
                 let sampler = sampling::bind(&mut image, op, sampler, elements[1])?;
-                Some(sampling::lower(b, &image, op, &sampler, operands, stage)?)
+                Some(sampling::lower(b, &mut image, op, &sampler, operands, stage)?)
             }
             (None, _) => texels::lower(b, &mut image, op, operands, places[0])?,
         };

@@ -2,7 +2,7 @@
 
 use super::floats::{self, glsl, normalized, plus};
 use super::images::{Element, Image, is_zero};
-use super::{heap, levels};
+use super::{heap, levels, substitutes};
 use crate::error::{Error, Result};
 use crate::expand::gradients;
 use crate::ir::lanes::{lanes, select, zip_lanes};
@@ -17,7 +17,7 @@ const OFFSETS: std::ops::RangeInclusive<i64> = -8..=7;
 
 /// How a lookup chooses its level of detail.
 #[derive(Clone, Copy)]
-enum Level {
+pub(super) enum Level {
     Biased(Value),
     Explicit(Value),
     Gradients(Value, Value),
@@ -57,7 +57,7 @@ pub fn bind(image: &mut Image, op: TextureOp, sampler: Referent, element: Value)
 
 pub fn lower(
     b: &mut Builder,
-    image: &Image,
+    image: &mut Image,
     op: TextureOp,
     sampler: &BoundSampler,
     operands: &[Value],
@@ -65,6 +65,15 @@ pub fn lower(
 ) -> Result<Value> {
     let wrong_operands = || Error::internal("a sampling operation has the wrong operands");
     let &[coordinate, layer, offset, reference, ref rest @ ..] = operands else { return Err(wrong_operands()) };
+    let mut rest = rest.to_vec();
+    if let (TextureOp::Sample { compare: false }, [_, explicit, level]) = (op, &mut rest[..])
+        && image.shape.depth
+        && image.target.profile.is_read_by_naga
+        && b.f.bits_of(*explicit) == Some(1)
+    {
+        *level = substitutes::nearest_level(b, image, sampler, *level);
+    }
+    let image = &*image;
     let constexpr = sampler.constexpr.as_ref().map(|&(metal, _)| metal);
     let in_pixels = constexpr.filter(|state| state.counts_pixels());
     let mut lookup = Lookup {
@@ -75,19 +84,25 @@ pub fn lower(
         offset: (!is_zero(b, offset)).then_some(offset),
         reference: op.compares().then_some(reference),
         first_level_only: constexpr.is_some_and(|state| state.keeps_to_first_level()),
+        starts_at_first_level: constexpr.is_some_and(|state| state.keeps_to_first_level() || state.min_lod <= 0.0),
     };
     if let Some(state) = in_pixels {
         let gathers = matches!(op, TextureOp::Gather { .. });
         lookup.count_pixels(b, if gathers { Some(0.5) } else { state.is_nearest().then_some(0.0) });
     }
     let zero = b.f32(0.0);
-    Ok(match (op, rest) {
+    Ok(match (op, &rest[..]) {
         (TextureOp::Gather { .. }, &[component]) => {
             if !image.target.allows(Feature::ShaderImageGatherExtended) && !lookup.has_constant_offset(b) {
                 let first = b.i32(0);
                 lookup = lookup.shifted(b, first);
             }
-            lookup.gather(b, component)
+            let is_of_depths = image.shape.depth && !op.compares();
+            if is_of_depths && lookup.can_substitute() {
+                lookup.gather_by_sampling(b)
+            } else {
+                lookup.gather(b, component)
+            }
         }
         _ if in_pixels.is_some() => lookup.sample(b, Level::Explicit(zero), zero)?,
         (TextureOp::SampleGradient { .. }, &[minimum, dx, dy]) => {
@@ -112,14 +127,16 @@ pub fn lower(
 
 /// What sampling and gathering have in common. The offset is absent if it is zero, or has gone into the coordinate.
 #[derive(Clone)]
-struct Lookup<'i> {
-    image: &'i Image<'i>,
+pub(super) struct Lookup<'i> {
+    pub image: &'i Image<'i>,
     sampler: Element,
-    coordinate: Vec<Value>,
+    pub coordinate: Vec<Value>,
     layer: Option<Value>,
     offset: Option<Value>,
     reference: Option<Value>,
     first_level_only: bool,
+    /// Whether the sampler is known to read the first level when it is asked to.
+    pub starts_at_first_level: bool,
 }
 
 impl Lookup<'_> {
@@ -167,7 +184,7 @@ impl Lookup<'_> {
         self.image.instruction(b, op, Some(self.sampler), &operands, &options)
     }
 
-    fn gather(&self, b: &mut Builder, component: Value) -> Value {
+    pub fn gather(&self, b: &mut Builder, component: Value) -> Value {
         let op = if self.reference.is_some() { ImageOp::DrefGather } else { ImageOp::Gather };
         let gather = |b: &mut Builder, component: u64| {
             let component = b.i32(component as u32 & 3);
@@ -247,7 +264,13 @@ impl Lookup<'_> {
     }
 
     /// Makes the instruction. Any offset must be constant.
-    fn sample_at(&self, b: &mut Builder, level: Level, minimum: Option<Value>) -> Value {
+    pub fn sample_at(&self, b: &mut Builder, level: Level, minimum: Option<Value>) -> Value {
+        if self.image.texel_type().is_int() && self.can_substitute() {
+            let is_first = matches!(level, Level::Explicit(level) if is_zero(b, level)) && minimum.is_none();
+            if is_first || self.first_level_only {
+                return self.sample_by_gathering(b);
+            }
+        }
         let mut options = match level {
             Level::Biased(bias) if is_zero(b, bias) => Vec::new(),
             Level::Biased(bias) => vec![(ImageOperand::Bias, bias)],

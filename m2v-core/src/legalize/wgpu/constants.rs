@@ -13,7 +13,7 @@
 //! ```
 
 use super::prologue::Prologue;
-use crate::ir::{Binary, Builder, Function, Machine, Op, Rewrite, Value};
+use crate::ir::{Binary, Builder, Function, GraphicsOp, ImageOperand, Machine, Op, Rewrite, Value};
 use crate::state::{Memory, SharedLength, Storage};
 
 pub fn shield(f: &mut Function, memory: &mut Memory) {
@@ -68,6 +68,11 @@ fn offending_operand(f: &Function, memory: &Memory, value: Value) -> Option<usiz
                 _ => return None,
             };
             (known(f, args[0])? >= length.into()).then_some(0)
+        }
+        // naga takes a coordinate apart, and loses its place in the function if the parts are constants.
+        Op::Graphics(GraphicsOp::Image(instruction)) => {
+            let free = &args[..args.len() - usize::from(instruction.has(ImageOperand::ConstOffset))];
+            free.iter().position(|&arg| f.ty(arg).lanes() > 1 && is_constant(f, arg))
         }
         Op::Compose | Op::Copy | Op::Machine(_) | Op::Graphics(_) => None,
         _ => (!args.is_empty() && args.iter().all(|&arg| is_constant(f, arg))).then_some(0),

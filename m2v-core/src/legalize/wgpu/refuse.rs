@@ -2,7 +2,7 @@
 //!
 //! **Needs** a function whose textures are legal, and that has no dead code. It changes nothing.
 
-use spirv::{BuiltIn, StorageClass};
+use spirv::{BuiltIn, Decoration, StorageClass};
 
 use crate::analysis::deciding_constants;
 use crate::contract::{self, ATTACHMENT_BINDINGS};
@@ -10,6 +10,7 @@ use crate::error::{Error, Result};
 use crate::ir::{
     Function, GraphicsOp, ImageInstruction, ImageOp, ImageOperand, Machine, Op, Table, Type, Value, ViewId,
 };
+use crate::legalize::textures::is_whole;
 use crate::metal::{Stage, Texture, ViewType};
 use crate::reflect::{Handle, SamplerState};
 use crate::state::{Form, Input, NumericKind, Plan, Purpose, Resource, Resources, StageVariable, Storage, StorageId};
@@ -137,27 +138,23 @@ impl Scan<'_> {
         use ImageOp::*;
         let has = |operand| instruction.has(operand);
         // Only an offset can follow the level.
-        let level = || {
-            let level = self.f.args(value).iter().nth_back(usize::from(has(ImageOperand::ConstOffset)))?;
-            Some(f32::from_bits(self.f.bits_of(*level)? as u32))
-        };
+        let args = self.f.args(value);
+        let level = args[args.len() - 1 - usize::from(has(ImageOperand::ConstOffset))];
         Some(match instruction.op {
             Atomic(_) => "an atomic operation on the texture",
             QueryLod => "the level of detail, or a run-time offset under mipmaps, of the texture",
             _ if has(ImageOperand::MinLod) => "`min_lod_clamp` on the texture",
             SampleImplicitLod | SampleExplicitLod if image.kind() != NumericKind::Float => {
-                "sampling the integer texture"
+                "other than in 2D on the first level with a `constexpr` sampler, sampling the integer texture"
             }
             _ if has(ImageOperand::Bias) && (texture.depth || texture.view == ViewType::D1) => "a bias on the texture",
-            SampleDrefExplicitLod if has(ImageOperand::Grad) || level() != Some(0.0) => {
+            SampleDrefExplicitLod if has(ImageOperand::Grad) || self.f.bits_of(level) != Some(0) => {
                 "comparing with gradients, or at a level other than 0, on the texture"
             }
-            SampleExplicitLod
-                if texture.depth && has(ImageOperand::Lod) && level().is_none_or(|l| l.fract() != 0.0) =>
-            {
-                "a level that may not be whole on the depth texture"
+            SampleExplicitLod if texture.depth && has(ImageOperand::Lod) && !is_whole(self.f, level) => {
+                "blending two levels of the depth texture"
             }
-            Gather if texture.depth => "gathering without a comparison from the depth texture",
+            Gather if texture.depth => "other than in 2D with a `constexpr` sampler, gathering from the depth texture",
             _ => return None,
         })
     }
@@ -167,7 +164,6 @@ impl Scan<'_> {
 fn lacking_type(image: &Resource, texture: &Texture) -> Option<&'static str> {
     Some(match texture.view {
         ViewType::Buffer => "the texture buffer",
-        ViewType::D1Array => "the array of 1D textures",
         ViewType::D2Array if texture.multisampled => "the multisampled array",
         ViewType::Cube | ViewType::CubeArray if image.is_storage() => "the writable cube texture",
         _ if image.coherent => "the coherent texture",
@@ -206,6 +202,12 @@ fn check_variable(variable: &StageVariable) -> Result<()> {
             let name = &varying.name;
             return Err(Error::bad_option(format!("`{name}` is packed with other varyings, which wgpu cannot read")));
         }
+        // naga puts these two at the centre. It keeps the place of an input that has no perspective.
+        Purpose::Varying(_) if variable.class == StorageClass::Input => match variable.decorations[..] {
+            [Decoration::Centroid] => "centroid_perspective",
+            [Decoration::Sample] => "sample_perspective",
+            _ => return Ok(()),
+        },
         _ => return Ok(()),
     };
     Err(lacks(&format!("`[[{attribute}]]`")))
