@@ -14,8 +14,9 @@ use std::time::Duration;
 
 use m2v_build::Diagnostic;
 use m2v_build::driver::{Input, Printable, Reader};
+use m2v_core::Api;
 use m2v_core::reflect::Stage;
-use m2v_verify::device::{Device, Settings};
+use m2v_verify::device::{Device, Error, Settings};
 use serde::Serialize;
 
 use crate::flags::{MessageFormat, Shared};
@@ -126,14 +127,23 @@ pub fn run(args: &Args) -> Result<(), Stop> {
         return worker::serve(args, against.as_ref(), &open_device(args)?);
     }
     let mut tasks = Vec::new();
+    let mut needs_wgpu = false;
     let selection = args.for_each(|function| {
+        needs_wgpu |= function.options.api == Api::Wgpu;
         tasks.push(Task { file: function.file.into(), entry: function.name.into(), stage: function.stage });
         Ok(())
     });
     if tasks.is_empty() {
         return selection;
     }
-    shell::status("Verifying", format_args!("{} on {}", counted(tasks.len(), "function"), open_device(args)?.name()));
+    let device = open_device(args)?;
+    if needs_wgpu && let Err(error) = device.supports_wgpu() {
+        let help = (error == Error::NoWgpu).then(|| "`cargo install cargo-metal2vulkan --features wgpu`".to_owned());
+        return Err(Diagnostic::options(error.to_string()).with_help(help).into());
+    }
+    let route = if needs_wgpu { ", through wgpu" } else { "" };
+    shell::status("Verifying", format_args!("{} on {}{route}", counted(tasks.len(), "function"), device.name()));
+    drop(device);
 
     let next = AtomicUsize::new(0);
     let (sender, answers) = mpsc::channel();

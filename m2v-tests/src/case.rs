@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 
-use m2v_core::{ConstantKey, Error, Options, Shader, Translation};
+use m2v_core::{Api, ConstantKey, Error, Options, Shader, Translation};
 use m2v_verify::device::{Buffers, Launch, Scalar, to_bytes};
 
 use crate::corpus;
@@ -146,9 +146,13 @@ impl Case {
         options
     }
 
-    /// Translates and validates, or gives `None` through [`cannot_run`](crate::cannot_run).
+    /// Translates, for wgpu with the launch's threadgroup, and validates. Or it gives `None` through [`cannot_run`](crate::cannot_run).
     pub fn translate(&self, options: &Options) -> Option<Result<Translation, Error>> {
-        Some(try_translate_entry(&self.file()?, Some(&self.entry), options))
+        let mut options = options.clone();
+        if options.api == Api::Wgpu {
+            self.launch.fix(&mut options);
+        }
+        Some(try_translate_entry(&self.file()?, Some(&self.entry), &options))
     }
 
     /// Asserts the right answer with these options. Constants that they lack are specialized. The

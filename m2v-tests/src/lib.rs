@@ -14,6 +14,7 @@ mod render;
 mod run;
 pub mod tools;
 mod uniformity;
+pub mod wgpu;
 
 pub use case::{Case, Expected, Source};
 pub use kernel::Kernel;

@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::fs::{self, File};
 use std::path::PathBuf;
 
-use m2v_core::{Library, Linker, Options, Shader, check_pair};
+use m2v_core::{Api, Library, Linker, Options, Shader, Signature, check_pair};
 use m2v_verify::device::{Draw, Pass, Picture};
 
 use crate::run::{device, find, translate_verified, unless_unmet, validate};
+use crate::wgpu;
 
 /// Two validated stages whose varyings meet.
 #[derive(Clone, Debug)]
@@ -36,6 +37,9 @@ impl Pair {
         });
         let mut signatures = functions.each_ref().map(|(index, library)| library.signature(*index).unwrap());
         signatures[1].mark_per_primitive(&options.per_primitive);
+        if options.api == Api::Wgpu {
+            signatures.iter_mut().for_each(Signature::forbid_packing);
+        }
         let linker = Linker::new(&signatures, &[]);
         let [vertex, fragment] = [0, 1].map(|side| {
             let (index, library) = &functions[side];
@@ -44,6 +48,7 @@ impl Pair {
             let translation = translate_verified(library, *index, &options);
             let translation = translation.unwrap_or_else(|error| panic!("{:?}: refused: {error}", error.function()));
             validate(&translation, &options);
+            wgpu::remember(&translation.shader, [vertex, fragment][side].0, &options);
             translation
         });
         check_pair(&vertex.shader.reflection, &fragment.shader.reflection).unwrap();
@@ -67,7 +72,8 @@ impl Pair {
 /// Draws on the shared device. It gives `None`, through [`cannot_run`](crate::cannot_run), if no device can.
 #[track_caller]
 pub fn draw_passes(passes: &[Pass]) -> Option<Picture> {
-    unless_unmet(&passes[0].vertex.reflection.entry, device()?.draw(passes))
+    let device = device()?;
+    unless_unmet(&passes[0].vertex.reflection.entry, wgpu::draw(passes).unwrap_or_else(|| device.draw(passes)))
 }
 
 /// Writes 8-bit RGBA pixels to `NAME.png` in the folder `$M2V_PICTURES`, if that is set.

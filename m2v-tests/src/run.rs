@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::sync::OnceLock;
 
-use m2v_core::{Error, Feature, Library, Observer, Options, Shader, Tier, Translation, VulkanVersion};
+use m2v_core::{Api, Error, Feature, Library, Observer, Options, Shader, Tier, Translation, VulkanVersion};
 use m2v_verify::device::{self, Device, Launch, Outcome, Settings, Unmet};
 
 use crate::tools::{self, cannot_run, spirv_val};
+use crate::wgpu;
 
 /// The default options, changed by `change`.
 pub fn options(change: impl FnOnce(&mut Options)) -> Options {
@@ -33,12 +34,18 @@ pub enum Variant {
     Newest,
     /// For a target without any 8-, 16- or 64-bit feature.
     Only32Bit,
+    /// For wgpu.
+    Wgpu,
+    /// For wgpu, without any of its features.
+    PlainWgpu,
 }
 
 impl Variant {
     /// The default, and each forced tier.
     pub const TIERS: [Self; 4] = [Self::Default, Self::Raw, Self::Address, Self::Dispatch];
-    /// Every variant.
+    /// Both for wgpu.
+    pub const WGPU: [Self; 2] = [Self::Wgpu, Self::PlainWgpu];
+    /// Every variant for Vulkan.
     pub const ALL: [Self; 7] =
         [Self::Default, Self::Raw, Self::Address, Self::Dispatch, Self::Oldest, Self::Newest, Self::Only32Bit];
 
@@ -51,6 +58,8 @@ impl Variant {
             Self::Dispatch => options.tier = Some(Tier::Dispatch),
             Self::Oldest => options.vulkan = VulkanVersion::V1_1,
             Self::Newest => options.vulkan = VulkanVersion::V1_3,
+            Self::Wgpu => options.api = Api::Wgpu,
+            Self::PlainWgpu => (options.api, options.wgpu_features) = (Api::Wgpu, false),
             Self::Only32Bit => {
                 let names_a_width =
                     |feature: &Feature| ["8", "16", "64"].iter().any(|bits| feature.name().contains(bits));
@@ -104,7 +113,7 @@ pub fn can_launch(shader: &Shader, launch: &Launch) -> bool {
 }
 
 /// Asserts that nothing was rejected on the way, that each module keeps to the target's features, and
-/// that it passes `spirv-val`.
+/// that it passes `spirv-val`, and naga if it is for wgpu.
 #[track_caller]
 pub fn validate(translation: &Translation, options: &Options) {
     let entry = &translation.shader.reflection.entry;
@@ -116,6 +125,9 @@ pub fn validate(translation: &Translation, options: &Options) {
         assert_eq!(forbidden, None, "{entry} needs a feature that the target lacks");
         if let Some(complaint) = spirv_val(words, options.vulkan) {
             panic!("{entry} ({:?}, SIMD {:?}): spirv-val: {complaint}", reflection.plan.tier, reflection.simd);
+        }
+        if options.api == Api::Wgpu {
+            wgpu::compile(words).unwrap_or_else(|complaint| panic!("{entry}: naga: {complaint}"));
         }
     }
 }
@@ -152,6 +164,7 @@ pub fn try_translate_entry(file: &[u8], entry: Option<&str>, options: &Options) 
 
     let translation = translate_verified(&library, find(&library, entry), options)?;
     validate(&translation, options);
+    wgpu::remember(&translation.shader, file, options);
     Ok(translation)
 }
 
@@ -173,7 +186,8 @@ pub fn translate(text: impl Display, options: &Options) -> Translation {
 /// Runs a kernel on the shared device. It gives `None`, through [`cannot_run`], if no device can.
 #[track_caller]
 pub fn run_shader(shader: &Shader, launch: &Launch) -> Option<Outcome> {
-    unless_unmet(&shader.reflection.entry, device()?.run(shader, launch))
+    let device = device()?;
+    unless_unmet(&shader.reflection.entry, wgpu::run(shader, launch).unwrap_or_else(|| device.run(shader, launch)))
 }
 
 #[track_caller]

@@ -1,7 +1,7 @@
 //! Seven scenes drawn with published shaders. Each colour is worked out from the shader and Metal's
 //! rules; none was captured on Apple hardware.
 
-use m2v_core::{ConstantKey, ConstantValue, Feature, Options};
+use m2v_core::{ConstantKey, ConstantValue, Feature, Library, Linker, Options};
 use m2v_host::Shader;
 use m2v_tests::hosted::Rig;
 use m2v_tests::published::Package;
@@ -88,6 +88,7 @@ impl Scene {
         for variant in [Variant::Default, Variant::Raw, Variant::Dispatch, Variant::Oldest, Variant::Only32Bit] {
             self.check_with(&variant.options(), probes);
         }
+        self.check_with(&Variant::Wgpu.options(), probes);
         self.check_pair(self.pair_from_source(), "from source", probes);
         self.check_hosted(0, probes);
         self.check_hosted(268, probes);
@@ -281,6 +282,30 @@ fn gpui_quads_need_clip_distances_alone() {
     let Some(Pair { vertex, fragment, .. }) = gpui_quads("", 0..3).pair(&Options::default()) else { return };
     assert_eq!(vertex.reflection.requires.features, [Feature::ShaderClipDistance]);
     assert_eq!(fragment.reflection.requires.features, []);
+}
+
+/// The stages are linked all together, as a build script does it.
+#[test]
+fn every_pair_of_gpui_makes_a_wgpu_pipeline() {
+    let Some(bytes) = corpus::bytes(GPUI) else { return };
+    let library = Library::parse(bytes).unwrap();
+    let signatures: Vec<_> = (0..library.functions().len()).map(|index| library.signature(index).unwrap()).collect();
+    let linker = Linker::new(&signatures, &[]);
+    let stage = |name: &str| {
+        let index = library.functions().iter().position(|function| function.name == name).unwrap();
+        let mut options = Variant::Wgpu.options();
+        linker.configure(&signatures[index], &[], &mut options).unwrap();
+        library.translate(index, &options).unwrap().shader
+    };
+    let pairs: Vec<_> = library.functions().iter().filter_map(|it| it.name.strip_suffix("_vertex")).collect();
+    assert_eq!(pairs.len(), 8);
+    for name in pairs {
+        let [vertex, fragment] = ["vertex", "fragment"].map(|side| stage(&format!("{name}_{side}")));
+        let textures = fragment.reflection.bindings.iter().filter(|binding| binding.handle.is_some());
+        let bind = |arguments: Arguments, slot| arguments.texture(slot, Texture::plane(Rgba8Unorm, 1, 1));
+        let arguments = textures.filter_map(|binding| binding.slot).fold(Arguments::default(), bind);
+        Pair { before: Vec::new(), vertex, fragment }.draw(&draw(Primitive::Triangles, 0).fragment(arguments));
+    }
 }
 
 /// A sampler that the shader defines, an unread buffer, and a plain varying named `clip_distance`.

@@ -41,6 +41,13 @@ fn each_function_gets_a_verdict() {
     assert_eq!(lines[1]["reproduce"], r"cargo metal2vulkan verify --entry=test --jobs 1 --seed 7 'it'\''s odd.ll'");
 }
 
+/// `m2v-tests` turns on the runner's feature for this build of the subcommand.
+#[test]
+fn modules_for_wgpu_run_through_wgpu() {
+    let Some(sandbox) = kernels("verify-wgpu") else { return };
+    Ran::of(&mut verify(&sandbox, "--target wgpu good.ll")).exits(0).says("through wgpu").prints("agree test: ");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_worker_that_hangs_or_dies_costs_one_function() {

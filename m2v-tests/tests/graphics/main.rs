@@ -21,3 +21,4 @@ mod tessellation;
 mod texels;
 mod verify;
 mod vertex;
+mod wgpu;

@@ -8,9 +8,13 @@ const SAMPLE: usize = 150;
 
 /// Translates a function, giving it the constants that it asks for: false, or else one.
 pub fn translate(library: &Library, index: usize) -> Result<Translation, Error> {
-    let mut options = Options::default();
+    translate_with(library, index, &mut Options::default())
+}
+
+/// The same, from these options. The constants are added to them.
+pub fn translate_with(library: &Library, index: usize, options: &mut Options) -> Result<Translation, Error> {
     loop {
-        let error = match translate_verified(library, index, &options) {
+        let error = match translate_verified(library, index, options) {
             Ok(translation) => return Ok(translation),
             Err(error) => error,
         };

@@ -34,6 +34,11 @@ macro_rules! tests {
             }
 
             #[test]
+            fn wgpu() {
+                known::$name().check_in(&Variant::WGPU);
+            }
+
+            #[test]
             fn native() {
                 super::check_native(&known::$name());
             }
@@ -56,8 +61,10 @@ fn check_native(case: &Case) {
 
 #[test]
 fn constants_can_be_specialized() {
-    known::mlx_gemm().check_with(&Options::default());
-    known::mlx_attention().check_with(&Options::default());
+    for options in [Options::default(), Variant::Wgpu.options()] {
+        known::mlx_gemm().check_with(&options);
+        known::mlx_attention().check_with(&options);
+    }
 }
 
 #[test]

@@ -22,6 +22,7 @@ mod runner;
 mod slots;
 mod threads;
 mod traps;
+mod wgpu;
 
 /// What [`m2v_tests::Case::expect`] fills an output with before the run.
 const UNTOUCHED: u32 = 0x5A5A_5A5A;

@@ -1,11 +1,12 @@
 //! Generated programs give the interpreter's results under every tier.
 //!
-//! `M2V_SEEDS=FIRST..END` chooses the programs, and `M2V_FIRST_TIER` leaves out the forced tiers. A failing one is left in the temporary directory.
+//! `M2V_SEEDS=FIRST..END` chooses the programs, and `M2V_FIRST_TIER` leaves out the forced tiers. With
+//! `M2V_TARGET=wgpu` they run through wgpu alone. A failing one is left in the temporary directory.
 
 use std::ops::Range;
 
-use m2v_core::{ConstantKey, Library, Shader, Simd};
-use m2v_tests::{Launch, Variant, can_launch, device, uniform_barriers};
+use m2v_core::{Api, ConstantKey, Library, Shader, Simd};
+use m2v_tests::{Launch, Variant, can_launch, device, uniform_barriers, wgpu};
 use m2v_verify::interpreter::{Fault, Outcome};
 
 use crate::generator::{self, Kind};
@@ -53,9 +54,17 @@ fn problem(seed: u64, Program { text, launch, expected }: &Program) -> Option<St
     let library = Library::parse(text.as_bytes()).unwrap();
     let target = [Variant::Oldest, Variant::Newest, Variant::Only32Bit].get(seed as usize % 12);
     let mut checked: Vec<Vec<u32>> = Vec::new();
-    let count = if std::env::var_os("M2V_FIRST_TIER").is_some() { 1 } else { usize::MAX };
-    Variant::TIERS.iter().chain(target).take(count).find_map(|variant| {
+    let through_wgpu = &Variant::WGPU[seed as usize / 4 % 2];
+    let variants: Vec<_> = match std::env::var_os("M2V_FIRST_TIER") {
+        _ if wgpu::is_the_target() => vec![through_wgpu],
+        Some(_) => vec![&Variant::Default],
+        None => Variant::TIERS.iter().chain(target).collect(),
+    };
+    variants.into_iter().find_map(|variant| {
         let mut options = variant.options();
+        if options.api == Api::Wgpu {
+            launch.fix(&mut options);
+        }
         if seed.is_multiple_of(2) {
             options.constants.push((ConstantKey::Index(0), launch.arguments.constants[&0].clone()));
         }

@@ -17,8 +17,8 @@ use super::stage;
 
 const RANGE_ALIGNMENT: usize = 16;
 /// Fills what a shader has no business reading, since zeros would hide that it does.
-const POISON: u8 = 0xCD;
-const PLACEHOLDER: [u8; 256] = [POISON; 256];
+pub(super) const POISON: u8 = 0xCD;
+pub(super) const PLACEHOLDER: [u8; 256] = [POISON; 256];
 
 struct DeviceBuffer {
     handle: vk::Buffer,
@@ -254,7 +254,7 @@ fn identify(place: Place, address: Option<u64>) -> u64 {
     address.unwrap_or((u64::from(place.buffer) + 1) << 32) + u64::from(place.offset)
 }
 
-fn check_places(arguments: &Arguments) -> Result<(), LaunchError> {
+pub(super) fn check_places(arguments: &Arguments) -> Result<(), LaunchError> {
     let slices = arguments.slices.values().map(|&place| (place, 1));
     let pointers = arguments.pointers.iter().flat_map(|pointer| [(pointer.at, 8), (pointer.to, 0)]);
     let structures = arguments.stored_structures.iter().map(|&(at, _)| (at, 8));

@@ -19,6 +19,10 @@ pub enum Error {
     NoDevice,
     /// Validation was asked for, and the layer is not installed.
     NoValidationLayer,
+    /// The module is for wgpu, and this crate was built without its feature `wgpu`.
+    NoWgpu,
+    /// What wgpu objects to.
+    Wgpu(String),
     /// The device cannot run this module or launch.
     Unmet(Unmet),
     /// The launch does not fit the module's reflection.
@@ -54,6 +58,8 @@ pub enum Unmet {
     SubgroupSize(u32),
     /// A limit that reaches this value, which reflection lists.
     ReflectedLimit(Limit, i64),
+    /// Something that wgpu or its adapter lacks, as a noun.
+    Wgpu(String),
     /// Timestamp queries.
     Timestamps,
     /// Room under one of its limits.
@@ -73,7 +79,7 @@ pub enum Unmet {
 pub enum LaunchError {
     /// A function of this stage cannot stand here.
     Stage(Stage),
-    /// The threadgroup is empty, too large for the kernel, or not of its multiple.
+    /// The threadgroup is empty, too large for the kernel, not of its multiple, or not the one that is fixed in it.
     ThreadgroupSize([u32; 3]),
     /// The kernel demands whole threadgroups.
     PartialThreadgroups,
@@ -131,6 +137,8 @@ impl fmt::Display for Error {
             Self::NoLoader(cause) => write!(f, "there is no Vulkan loader: {cause}"),
             Self::NoDevice => f.write_str("there is no Vulkan device"),
             Self::NoValidationLayer => f.write_str("the Khronos validation layer is not installed"),
+            Self::NoWgpu => f.write_str("running a module for wgpu needs a build with the feature `wgpu`"),
+            Self::Wgpu(message) => write!(f, "wgpu objects: {message}"),
             Self::Unmet(unmet) => write!(f, "the device lacks {unmet}"),
             Self::Launch(error) => error.fmt(f),
             Self::Validation(messages) => write!(f, "the validation layer objects: {}", messages.join("\n")),
@@ -152,6 +160,7 @@ impl fmt::Display for Unmet {
             }
             Self::SubgroupSize(size) => write!(f, "subgroups of {size} lanes"),
             Self::ReflectedLimit(limit, value) => write!(f, "a {} of {value}", limit.name()),
+            Self::Wgpu(what) => write!(f, "{what}, through wgpu"),
             Self::Timestamps => f.write_str("timestamp queries"),
             Self::Limit { name, needed, limit } => write!(f, "a {name} of {needed}; it has {limit}"),
         }

@@ -141,7 +141,7 @@ impl Handles {
     }
 }
 
-fn placeholder(needed: &reflect::Texture) -> Texture {
+pub(super) fn placeholder(needed: &reflect::Texture) -> Texture {
     let format = match needed.scalar {
         _ if needed.depth => PixelFormat::Depth32Float,
         ScalarType::U32 => PixelFormat::R32Uint,

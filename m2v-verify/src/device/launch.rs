@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use m2v_core::ConstantValue;
+use m2v_core::reflect::TextureFormat;
+use m2v_core::{ConstantValue, Options};
 
 use super::acceleration::StructureInstance;
 use super::geometry::Layout;
@@ -114,6 +115,16 @@ impl Arguments {
         let own = || self.buffers.contains_key(&slot).then_some(Place { buffer: slot, offset: 0 });
         self.slices.get(&slot).copied().or_else(own)
     }
+
+    /// Sets the options that tell a module about these arguments: the textures' formats, and whether a buffer is bound
+    /// twice.
+    pub fn fix(&self, options: &mut Options) {
+        for (slot, texture) in &self.textures {
+            let format = TextureFormat::ALL.iter().find(|format| format.raw() == texture.format as i32);
+            options.texture_formats.extend(format.map(|&format| (slot.to_string(), format)));
+        }
+        options.in_place |= !self.slices.is_empty();
+    }
 }
 
 /// How many threads run.
@@ -175,6 +186,13 @@ impl Launch {
             Grid::Threads(threads) => [0, 1, 2].map(|axis| threads[axis].div_ceil(self.threadgroup[axis].max(1))),
             Grid::Threadgroups(groups) => groups,
         }
+    }
+
+    /// Sets the options that fix this launch's threadgroup and [arguments](Arguments::fix) in a module, as wgpu needs.
+    pub fn fix(&self, options: &mut Options) {
+        options.threadgroup = Some(self.threadgroup);
+        options.threadgroup_memory.extend(self.threadgroup_lengths.iter().map(|(&index, &bytes)| (index, bytes)));
+        self.arguments.fix(options);
     }
 
     /// Sets the length in bytes of `threadgroup(index)`.

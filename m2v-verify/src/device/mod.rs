@@ -2,6 +2,8 @@
 //!
 //! Each run gets a logical device with exactly the features and extensions that reflection lists, on
 //! the oldest Vulkan that accepts the module. With validation on, incomplete reflection is an error.
+//!
+//! With the feature `wgpu`, a module that was translated for wgpu runs through wgpu instead.
 
 mod acceleration;
 mod bind;
@@ -24,9 +26,14 @@ mod stage;
 mod texture;
 mod threadgroups;
 mod timing;
+#[cfg(feature = "wgpu")]
+mod wgpu;
+#[cfg(not(feature = "wgpu"))]
+#[path = "without_wgpu.rs"]
+mod wgpu;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use ash::vk;
@@ -78,6 +85,8 @@ pub struct Device {
     instances: Mutex<Vec<Arc<Instance>>>,
     /// A run takes its logical device out, so that runs neither share a queue nor wait for each other.
     idle: Mutex<Vec<Logical>>,
+    /// It is opened for the first module that needs it.
+    wgpu: OnceLock<Result<wgpu::Adapter, Error>>,
 }
 
 impl Device {
@@ -88,7 +97,8 @@ impl Device {
             unsafe { settings.loader.as_ref().map_or_else(|| ash::Entry::load(), |path| ash::Entry::load_from(path)) };
         let entry = entry.map_err(|error| Error::NoLoader(error.to_string()))?;
         let first = Instance::new(&entry, vk::API_VERSION_1_1, settings.validation)?;
-        Ok(Self { entry, settings, instances: Mutex::new(vec![Arc::new(first)]), idle: Mutex::default() })
+        let instances = Mutex::new(vec![Arc::new(first)]);
+        Ok(Self { entry, settings, instances, idle: Mutex::default(), wgpu: OnceLock::new() })
     }
 
     /// What it was opened with.
@@ -104,12 +114,18 @@ impl Device {
 
     /// Whether the device offers all that a module requires. If not, the error is [`Error::Unmet`].
     pub fn supports(&self, shader: &Shader) -> Result<(), Error> {
+        if let Some(adapter) = self.adapter_for(shader)? {
+            return adapter.supports(shader);
+        }
         let instance = self.instance(features::vulkan_version(shader))?;
         Ok(features::check(&instance, shader)?)
     }
 
     /// Dispatches a kernel once.
     pub fn run(&self, shader: &Shader, launch: &Launch) -> Result<Outcome, Error> {
+        if let Some(adapter) = self.adapter_for(shader)? {
+            return wgpu::run(adapter, shader, launch);
+        }
         self.with_job(&[Bindable::launched(shader, launch)], |job| dispatch::run(job, shader, launch))
     }
 
@@ -121,18 +137,43 @@ impl Device {
 
     /// [`time`](Self::time), and the time that the pipeline took to create.
     pub fn profile(&self, shader: &Shader, launch: &Launch, repeats: u32) -> Result<Timing, Error> {
+        if let Some(adapter) = self.adapter_for(shader)? {
+            return wgpu::profile(adapter, shader, launch, repeats);
+        }
         self.with_job(&[Bindable::launched(shader, launch)], |job| dispatch::profile(job, shader, launch, repeats))
     }
 
     /// [`profile`](Self::profile) for a draw. Each run is a render pass that loads and stores the targets.
     pub fn profile_draw(&self, pass: &Pass, repeats: u32) -> Result<Timing, Error> {
+        if pass.vertex.reflection.wgpu.is_some() {
+            return Err(Unmet::Wgpu("a way to time a draw".to_owned()).into());
+        }
         self.with_job(&Vec::from_iter(pass.stages()), |job| render::profile(job, pass, repeats))
     }
 
     /// Draws the passes in order, and gives what the last one leaves.
     pub fn draw(&self, passes: &[Pass]) -> Result<Picture, Error> {
+        if let Some(first) = passes.first()
+            && let Some(adapter) = self.adapter_for(first.vertex)?
+        {
+            return wgpu::draw(adapter, passes);
+        }
         let stages: Vec<_> = passes.iter().flat_map(Pass::stages).collect();
         self.with_job(&stages, |job| render::run(job, passes))
+    }
+
+    /// Whether modules for wgpu can run. If not, the error says why.
+    pub fn supports_wgpu(&self) -> Result<(), Error> {
+        self.adapter().map(drop)
+    }
+
+    fn adapter(&self) -> Result<&wgpu::Adapter, Error> {
+        self.wgpu.get_or_init(|| wgpu::Adapter::open(self.settings.timeout)).as_ref().map_err(Error::clone)
+    }
+
+    /// `None` for a module for Vulkan.
+    fn adapter_for(&self, shader: &Shader) -> Result<Option<&wgpu::Adapter>, Error> {
+        shader.reflection.wgpu.as_ref().map(|_| self.adapter()).transpose()
     }
 
     fn instance(&self, version: u32) -> Result<Arc<Instance>, Error> {

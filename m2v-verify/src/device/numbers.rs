@@ -34,3 +34,11 @@ pub(super) mod id {
     pub const PER_ATTRIBUTE: u32 = 4;
     pub const FIRST_ALPHA_FLAG: u32 = 1_048_704;
 }
+
+/// The overrides of wgpu whose ids differ from those of the specialization constants.
+#[cfg(feature = "wgpu")]
+pub(super) mod override_id {
+    pub const FIRST_ATTRIBUTE: u32 = 65_152;
+    pub const FIRST_ALPHA_FLAG: u32 = 65_280;
+    pub const FIRST_LAYER_COUNT: u32 = 65_408;
+}

@@ -40,10 +40,12 @@ impl Limits {
     }
 }
 
-pub(super) fn check(reflection: &Reflection, launch: &Launch, instance: &Instance) -> Result<(), Error> {
+/// Checks the size against the module alone, and gives the number of threads.
+pub(super) fn check_size(reflection: &Reflection, launch: &Launch) -> Result<u32, Error> {
     let kernel = reflection.kernel.as_ref().ok_or(LaunchError::Stage(reflection.stage))?;
     let threads = launch.threadgroup.iter().fold(1u32, |product, &size| product.saturating_mul(size));
     if threads == 0
+        || kernel.threadgroup.is_some_and(|fixed| fixed != launch.threadgroup)
         || kernel.max_threads.is_some_and(|max| threads > max)
         || threads % kernel.thread_multiple.max(1) != 0
     {
@@ -52,7 +54,12 @@ pub(super) fn check(reflection: &Reflection, launch: &Launch, instance: &Instanc
     if kernel.whole_groups && launch.threads().iter().zip(launch.threadgroup).any(|(grid, size)| grid % size != 0) {
         return Err(LaunchError::PartialThreadgroups.into());
     }
-    let threads = u64::from(threads);
+    Ok(threads)
+}
+
+pub(super) fn check(reflection: &Reflection, launch: &Launch, instance: &Instance) -> Result<(), Error> {
+    let threads = u64::from(check_size(reflection, launch)?);
+    let kernel = reflection.kernel.as_ref().ok_or(LaunchError::Stage(reflection.stage))?;
     let limits = Limits::of(reflection.stage, instance);
     Unmet::unless_within(limits.threads.0, threads, limits.threads.1)?;
     for (count, limit) in launch.threadgroups().into_iter().zip(limits.groups.1) {

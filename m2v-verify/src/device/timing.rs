@@ -37,8 +37,15 @@ pub(super) fn measure(job: &mut Job, repeats: u32, run: impl Fn(&Job)) -> Result
         let flags = vk::QueryResultFlags::TYPE_64 | vk::QueryResultFlags::WAIT;
         job.device.get_query_pool_results(queries, 0, &mut stamps, flags).during("vkGetQueryPoolResults")?;
     }
-    let mut ticks: Vec<u64> = stamps.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
-    ticks.sort_unstable();
-    let nanoseconds = ticks[ticks.len() / 2] as f64 * f64::from(job.limits().timestamp_period);
-    Ok(Timing { pipeline: job.compiling, run: Duration::from_nanos(nanoseconds as u64) })
+    Ok(Timing::of(job.compiling, &stamps, job.limits().timestamp_period))
+}
+
+impl Timing {
+    /// From the stamps at the end of each run, which count `period` nanoseconds.
+    pub(super) fn of(pipeline: Duration, stamps: &[u64], period: f32) -> Self {
+        let mut ticks: Vec<u64> = stamps.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
+        ticks.sort_unstable();
+        let nanoseconds = ticks[ticks.len() / 2] as f64 * f64::from(period);
+        Self { pipeline, run: Duration::from_nanos(nanoseconds as u64) }
+    }
 }

@@ -14,7 +14,7 @@ use std::fmt;
 
 use m2v_core::ir::{EntryId, Interface, Module};
 use m2v_core::reflect::{Constant, Stage};
-use m2v_core::{ConstantKey, Library, Options, Shader, Simd};
+use m2v_core::{Api, ConstantKey, Library, Options, Shader, Simd};
 
 use crate::device::{self, Device, Launch};
 use crate::interpreter::{Fault, Mismatch, Outcome, Program};
@@ -133,7 +133,9 @@ impl Trial {
             let translation = library.translate(index, options)?;
             Ok([translation.shader].into_iter().chain(translation.native).collect::<Vec<Shader>>())
         };
-        let unfolded = match translate(options) {
+        // What a module must have fixed is known only once there are inputs.
+        let open = without_fixed_choices(options);
+        let unfolded = match translate(open.as_ref().unwrap_or(options)) {
             Err::<_, m2v_core::Error>(error) if error.missing_constants().is_empty() => {
                 return Err(Error::Translation(error));
             }
@@ -164,15 +166,23 @@ impl Trial {
                 Ok(found) => found,
                 Err(cause) => return Ok(Err(Reason(cause))),
             };
-        let shaders = match unfolded {
-            // One function in four keeps its constants for specialization, if it can.
-            Some(shaders) if constants.is_empty() || dice.with(0).below(4) == 0 => shaders,
-            _ => {
-                let mut folded = options.clone();
-                folded.constants.extend(constants.into_iter().map(|(index, value)| (ConstantKey::Index(index), value)));
-                translate(&folded).map_err(Error::Translation)?
-            }
-        };
+        let mut options = options.clone();
+        if open.is_some() {
+            outcome.launch().fix(&mut options);
+            staging.iter().for_each(|staging| staging.fix(&mut options));
+        }
+        // One function in four keeps its constants for specialization, if it can.
+        let kept = unfolded.filter(|_| constants.is_empty() || dice.with(0).below(4) == 0);
+        let shaders =
+            match kept.and_then(|shaders| if open.is_some() { translate(&options).ok() } else { Some(shaders) }) {
+                Some(shaders) => shaders,
+                None => {
+                    options
+                        .constants
+                        .extend(constants.into_iter().map(|(index, value)| (ConstantKey::Index(index), value)));
+                    translate(&options).map_err(Error::Translation)?
+                }
+            };
         Ok(match Unmodelled::used_by(&shaders) {
             Some(feature) => Err(feature.into()),
             None => Ok(Self { shaders, expected: outcome, evidence, staging }),
@@ -207,6 +217,16 @@ impl Trial {
     }
 }
 
+/// The options for Vulkan without a fixed threadgroup or formats, or `None` if they are so already.
+fn without_fixed_choices(options: &Options) -> Option<Options> {
+    let mut open = options.clone();
+    open.api = Api::Vulkan;
+    open.threadgroup = None;
+    open.threadgroup_memory.clear();
+    open.texture_formats.clear();
+    (open != *options).then_some(open)
+}
+
 /// Searches with as many vertices as the function allows. One that indexes a table of its own by
 /// the vertex id has no meaning past the table's end.
 fn find_inputs(
@@ -219,7 +239,8 @@ fn find_inputs(
     dice: Dice,
 ) -> Result<(Found, Option<Staging>), Cause> {
     let search_with = |points| {
-        let wrapped = graphics::wrap(module, entry, points, options.flip_y, dice).map_err(Cause::Fault)?;
+        let wrapped = graphics::wrap(module, entry, points, options.flip_y && options.api == Api::Vulkan, dice)
+            .map_err(Cause::Fault)?;
         let module = wrapped.as_ref().map_or(module, |wrapped| &wrapped.module);
         let program = Program::new(module, entry).map_err(Cause::Fault)?;
         let interface = wrapped.as_ref().map_or(interface, |wrapped| &wrapped.interface);

@@ -19,6 +19,8 @@ pub(super) enum Unmodelled {
     Linking,
     RayQueries,
     Heap,
+    /// The check cannot turn them into varyings there.
+    ClipDistancesOnWgpu,
 }
 
 impl Unmodelled {
@@ -41,6 +43,10 @@ impl Unmodelled {
             (Self::Linking, !reflection.linked_functions.is_empty()),
             (Self::RayQueries, reflection.requires.features.contains(&Feature::RayQuery)),
             (Self::Heap, reflection.bindings.iter().any(|binding| binding.set == HEAP_SET)),
+            (
+                Self::ClipDistancesOnWgpu,
+                reflection.wgpu.is_some() && reflection.requires.features.contains(&Feature::ShaderClipDistance),
+            ),
         ];
         uses.into_iter().find_map(|(feature, is_used)| is_used.then_some(feature))
     }
@@ -58,6 +64,7 @@ impl fmt::Display for Unmodelled {
             Self::Linking => "linked visible functions",
             Self::RayQueries => "ray queries",
             Self::Heap => "textures and samplers in argument buffers",
+            Self::ClipDistancesOnWgpu => "clip distances on wgpu",
         })
     }
 }

@@ -6,7 +6,7 @@ use m2v_core::ir::{
     Symbol, Terminator, Type,
 };
 use m2v_core::reflect::{ScalarType, Stage};
-use m2v_core::{Library, Options, Shader, VulkanVersion};
+use m2v_core::{Api, Library, Options, Shader, VulkanVersion};
 
 use super::{Field, TEXEL_BYTES, THREADS, WordKind};
 
@@ -26,7 +26,7 @@ struct Partner {
 }
 
 impl Partner {
-    /// Translates it for the Vulkan version of the stage that it goes with.
+    /// Translates it for the API and the Vulkan version of the stage that it goes with.
     fn translate(self, stage: Stage, result: Type, other: &Shader) -> Shader {
         const SPIRV_1_3: u32 = 0x0001_0300;
         let Self { mut module, interface, f } = self;
@@ -36,6 +36,13 @@ impl Partner {
         let mut options = Options::default();
         if other.words[1] == SPIRV_1_3 {
             options.vulkan = VulkanVersion::V1_1;
+        }
+        if other.reflection.wgpu.is_some() {
+            options.api = Api::Wgpu;
+            let inputs = other.reflection.graphics.iter().flat_map(|graphics| &graphics.varyings);
+            options
+                .interpolation
+                .extend(inputs.filter_map(|input| Some((key_of(input.location), input.interpolation?))));
         }
         Library::translate_module(&module, entry, &options).expect("a partner function translates").shader
     }
@@ -56,7 +63,11 @@ impl Field {
 /// A varying whose key fixes its location.
 fn flat_varying(location: u32) -> Role {
     let interpolation = Interpolation { mode: InterpolationMode::Flat, ..Interpolation::default() };
-    Role::Varying(DeclaredVarying { key: format!("user(locn{location})"), interpolation, is_interpolant: false })
+    Role::Varying(DeclaredVarying { key: key_of(location), interpolation, is_interpolant: false })
+}
+
+fn key_of(location: u32) -> String {
+    format!("user(locn{location})")
 }
 
 /// A vertex function that hands on its attributes: the position, and then a varying for each location.
@@ -102,6 +113,7 @@ pub fn recorder(varyings: &[(&Field, u32, u32)], vertex: &Shader) -> Shader {
 
 mod op {
     pub const ENTRY_POINT: u32 = 15;
+    pub const TYPE_VECTOR: u32 = 23;
     pub const TYPE_POINTER: u32 = 32;
     pub const CONSTANT: u32 = 43;
     pub const CONSTANT_COMPOSITE: u32 = 44;
@@ -112,6 +124,7 @@ mod op {
     pub const RETURN: u32 = 253;
 }
 const BUILT_IN: u32 = 11;
+const FLAT: u32 = 14;
 const LOCATION: u32 = 30;
 const OUTPUT: u32 = 3;
 
@@ -133,7 +146,9 @@ pub fn expose_built_ins(words: &mut Vec<u32>, first_free: u32) -> Option<Vec<(u3
         Some((pointer, find(op::TYPE_POINTER, &|operands| operands[0] == pointer)?[2]))
     };
     let (to_vector, vector) = types_of(POSITION)?;
-    let (to_float, float) = types_of(POINT_SIZE)?;
+    let float = find(op::TYPE_VECTOR, &|operands| operands[0] == vector)?[1];
+    // A module for wgpu may give no size.
+    let to_float = types_of(POINT_SIZE).map(|(pointer, _)| pointer);
     let [position, size, zero, one, centre, bound] = std::array::from_fn(|n| header[3] + n as u32);
 
     let mut module = vec![header[0], header[1], header[2], bound, header[4]];
@@ -143,16 +158,17 @@ pub fn expose_built_ins(words: &mut Vec<u32>, first_free: u32) -> Option<Vec<(u3
     let mut next = first_free;
     for (op, mut operands) in insts {
         match (op, &mut operands[..]) {
-            (op::ENTRY_POINT, _) => operands.extend([position, size]),
+            (op::ENTRY_POINT, _) => operands.extend([position].into_iter().chain(to_float.map(|_| size))),
             (
                 op::DECORATE,
-                [_, kind @ BUILT_IN, number @ (POSITION | POINT_SIZE | CLIP_DISTANCE | LAYER | VIEWPORT_INDEX)],
+                [variable, kind @ BUILT_IN, number @ (POSITION | POINT_SIZE | CLIP_DISTANCE | LAYER | VIEWPORT_INDEX)],
             ) => {
                 match *number {
                     POSITION => push(op, &[position, BUILT_IN, POSITION]),
                     POINT_SIZE => push(op, &[size, BUILT_IN, POINT_SIZE]),
                     _ => {}
                 }
+                push(op, &[*variable, FLAT]);
                 locations.push((*number, next));
                 let taken = if *number == CLIP_DISTANCE { 8 } else { 1 };
                 (*kind, *number, next) = (LOCATION, next, next + taken);
@@ -162,11 +178,15 @@ pub fn expose_built_ins(words: &mut Vec<u32>, first_free: u32) -> Option<Vec<(u3
                 push(op::CONSTANT, &[float, one, 1f32.to_bits()]);
                 push(op::CONSTANT_COMPOSITE, &[vector, centre, zero, zero, zero, one]);
                 push(op::VARIABLE, &[to_vector, position, OUTPUT]);
-                push(op::VARIABLE, &[to_float, size, OUTPUT]);
+                if let Some(pointer) = to_float {
+                    push(op::VARIABLE, &[pointer, size, OUTPUT]);
+                }
             }
             (op::RETURN, _) => {
                 push(op::STORE, &[position, centre]);
-                push(op::STORE, &[size, one]);
+                if to_float.is_some() {
+                    push(op::STORE, &[size, one]);
+                }
             }
             _ => {}
         }

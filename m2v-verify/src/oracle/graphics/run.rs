@@ -1,7 +1,7 @@
 //! Runs the real module on what its wrapper was given.
 
-use m2v_core::Shader;
-use m2v_core::reflect::{Graphics, Handle, Stage};
+use m2v_core::reflect::{Graphics, Handle, Interpolation, Stage, ViewType};
+use m2v_core::{Options, Shader};
 
 use super::textures::{MadeUpTexture, Texels};
 use super::{DEPTH, Field, INSTANCE, OUTPUTS, Port, Staging, TEXEL_BYTES, THREADS, WordKind, partner};
@@ -9,7 +9,6 @@ use crate::device::{
     Arguments, Buffers, Device, Draw, Error, Launch, Outcome, Pass, PixelFormat, Primitive, Texture, to_bytes,
 };
 
-const FIRST_TEXTURE_BINDING: u32 = 32;
 const ROW_BYTES: usize = (THREADS * TEXEL_BYTES) as usize;
 
 /// Copies as much as both have, from `at` on in `to`.
@@ -38,6 +37,18 @@ fn points(count: u32, target: Texture, attributes: &[(u32, WordKind, &[u8])]) ->
 }
 
 impl Staging {
+    /// Sets the options that tell a module about the made-up textures, and that its partner reads every output as flat.
+    pub fn fix(&self, options: &mut Options) {
+        let mut arguments = Arguments::default();
+        arguments.textures.extend(self.textures.iter().map(|texture| (texture.slot, texture.with_bytes(Vec::new()))));
+        arguments.fix(options);
+        for (field, _) in &self.outputs {
+            if let Port::Varying(key) = &field.port {
+                options.interpolation.push((key.clone(), Interpolation::Flat));
+            }
+        }
+    }
+
     /// Gives the wrapper's buffers as the device left them.
     pub fn run(&self, device: &Device, shader: &Shader, launch: &Launch) -> Result<Buffers, Error> {
         let mut buffers = launch.arguments.buffers.clone();
@@ -156,9 +167,11 @@ impl Staging {
 
 /// Arguments that constants gate may share a slot, and the module has one of them.
 fn is_bound(texture: &MadeUpTexture, shader: &Shader) -> bool {
+    let lacks_1d_arrays = shader.reflection.wgpu.is_some() && texture.shape.view == ViewType::D1Array;
+    let view = if lacks_1d_arrays { ViewType::D2Array } else { texture.shape.view };
     shader.reflection.bindings.iter().any(|binding| {
         matches!(&binding.handle, Some(Handle::Texture(wanted))
-            if binding.binding == FIRST_TEXTURE_BINDING + texture.slot
-                && (wanted.view, wanted.depth, WordKind::of(wanted.scalar)) == (texture.shape.view, texture.shape.depth, texture.kind))
+            if binding.slot == Some(texture.slot)
+                && (wanted.view, wanted.depth, WordKind::of(wanted.scalar)) == (view, texture.shape.depth, texture.kind))
     })
 }
