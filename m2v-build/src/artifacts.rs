@@ -12,6 +12,7 @@ pub fn suffixes(part: Part) -> [&'static str; 2] {
     match part {
         Part::Main => [".spv", ".json"],
         Part::Native => [".native.spv", ".native.json"],
+        Part::Matrix => [".matrix.spv", ".matrix.json"],
         Part::Vertex => [".vertex.spv", ".vertex.json"],
         Part::Control => [".control.spv", ".control.json"],
         other => unreachable!("this crate pins the version of m2v-core, which has no {other:?}"),

@@ -11,6 +11,7 @@
 use crate::back::Shader;
 use crate::error::{Error, ErrorKind, Result};
 use crate::expand::stages::{feed_patches, is_post_tessellation};
+use crate::expand::units;
 use crate::ir::{Entry, Helpers, Module};
 use crate::legalize::control::structurize::DEEPEST_NESTING;
 use crate::metal::Stage;
@@ -18,8 +19,8 @@ use crate::options::{ConstantKey, Options};
 use crate::pipeline::{self, Expanded, Watchers};
 use crate::reflect::{self, DeclineReason, Declined};
 use crate::state::stages::Patch;
-use crate::state::{Form, Input, Lockstep, Plan, Probes, Relaxations, Resources, Skipping, Stop, Traits};
-use crate::target::{Simd, Tier};
+use crate::state::{Form, Input, Lockstep, Plan, Probes, Products, Relaxations, Resources, Skipping, Stop, Traits};
+use crate::target::{Simd, Tier, VulkanVersion};
 use crate::translation::Translation;
 
 pub(crate) fn translate(
@@ -38,7 +39,11 @@ pub(crate) fn translate(
     let (form, faster_form) = forms(&expanded);
     let faster_form = faster_form.filter(|_| input.profile().has_native_form);
     let mut cascade = Cascade { watchers, rejections: Vec::new() };
-    let shader = cascade.run(&expanded, form)?;
+    let mut matrix = if options.matrix_units { cascade.run_with_units(&expanded)? } else { None };
+    let shader = match matrix.take_if(|_| options.simd == Simd::Native) {
+        Some(matrix) => matrix,
+        None => cascade.run(&expanded, form)?,
+    };
     let native = faster_form.map(|form| cascade.run(&expanded, form)).transpose()?;
     let mut before = Vec::new();
     if let Some(patch) = &expanded.resources.stage.patch {
@@ -52,7 +57,7 @@ pub(crate) fn translate(
     let is_given = |key: &&ConstantKey| module.constants.iter().any(|constant| key.names(&constant.info));
     let given_constants = keys.filter(is_given).cloned().collect();
     let native = native.filter(|native| native.reflection.simd != Some(Simd::Emulated));
-    Ok(Translation { shader, native, before, given_constants, rejections: cascade.rejections })
+    Ok(Translation { shader, native, matrix, before, given_constants, rejections: cascade.rejections })
 }
 
 /// The vertex or control stage that goes before a post-tessellation vertex function.
@@ -97,6 +102,30 @@ struct Cascade<'a, 'w> {
 }
 
 impl Cascade<'_, '_> {
+    /// The form with matrix units, if the function has a use for them. `plain` is the function without.
+    fn run_with_units(&mut self, plain: &Expanded) -> Result<Option<Shader>> {
+        let input = Input { products: Products::OnUnits, ..plain.input };
+        if input.options.vulkan == VulkanVersion::V1_1 {
+            return Err(Error::bad_option("matrix units need Vulkan 1.2 or later"));
+        }
+        let can_be_native = input.options.simd != Simd::Emulated && input.options.tier != Some(Tier::Dispatch);
+        if !can_be_native || !units::may_serve(&plain.f, input, &plain.resources) {
+            return Ok(None);
+        }
+        let printed_earlier = self.watchers.printed.as_mut().map(|(_, text)| text.take());
+        let simplified = pipeline::simplify(input, self.watchers)?;
+        let expanded = pipeline::expand(simplified, input, self.watchers)?;
+        if expanded.traits.uses_units && expanded.traits.skipping != Skipping::SeveralWays {
+            // The last tier gives the emulated form, in which lanes cannot use the units together.
+            let shader = self.run(&expanded, Form::Native)?;
+            return Ok((shader.reflection.simd == Some(Simd::Native)).then_some(shader));
+        }
+        if let (Some((_, text)), Some(earlier)) = (&mut self.watchers.printed, printed_earlier) {
+            *text = earlier;
+        }
+        Ok(None)
+    }
+
     fn run(&mut self, expanded: &Expanded, form: Form) -> Result<Shader> {
         let Input { entry, options, .. } = expanded.input;
         let mut history = reflect::Plan { tier: options.tier.unwrap_or(Tier::Typed), declined: Vec::new() };

@@ -71,6 +71,8 @@ const PATCH_BYTES: u32 = 12;
 pub const BUFFER_ALIGNMENT: u32 = 16;
 
 pub const SIMD_LANES: u32 = 32;
+/// The most threads that Metal allows in a threadgroup.
+pub const MOST_THREADS: u32 = 1024;
 
 /// The push constants that a stage has before any of its buffer offsets.
 pub fn fixed_push_constants(stage: Stage) -> Range<u32> {

@@ -114,7 +114,9 @@ impl<'a> Library<'a> {
         self.with_entry(index, options, |module, entry, linked| {
             let mut translation =
                 cascade::translate(module, entry, options, &mut Watchers { observer, printed: None })?;
-            for shader in [&mut translation.shader].into_iter().chain(&mut translation.native) {
+            for shader in
+                [&mut translation.shader].into_iter().chain(&mut translation.native).chain(&mut translation.matrix)
+            {
                 shader.reflection.linked_functions = linked.to_vec();
             }
             Ok(translation)

@@ -13,6 +13,8 @@ named_enum! {
         Main = "main",
         /// The faster form of the function, for devices with subgroups of 32.
         Native = "native",
+        /// The native form with products on the matrix units, for devices that have its shapes.
+        Matrix = "matrix",
         /// The vertex stage that goes before a post-tessellation vertex function.
         Vertex = "vertex",
         /// The control stage that goes before a post-tessellation vertex function.
@@ -23,7 +25,7 @@ named_enum! {
 impl Part {
     /// Whether the module is a form of the function itself, rather than a stage that was generated for it.
     pub fn is_form(self) -> bool {
-        matches!(self, Self::Main | Self::Native)
+        matches!(self, Self::Main | Self::Native | Self::Matrix)
     }
 }
 
@@ -35,6 +37,9 @@ pub struct Translation {
     pub shader: Shader,
     /// With `Simd::Both`, the faster form of a kernel that has SIMD operations.
     pub native: Option<Shader>,
+    /// With `Simd::Both` and [`Options::matrix_units`](crate::Options::matrix_units), the fastest form of a kernel that
+    /// multiplies matrices of halves or bfloats.
+    pub matrix: Option<Shader>,
     /// For a post-tessellation vertex function, the vertex stage and the control stage that go before it.
     pub before: Vec<Shader>,
     /// The keys of [`Options::constants`](crate::Options::constants) that name a constant of this function.
@@ -49,6 +54,9 @@ impl Translation {
         let mut parts = vec![(Part::Main, &self.shader)];
         if let Some(native) = &self.native {
             parts.push((Part::Native, native));
+        }
+        if let Some(matrix) = &self.matrix {
+            parts.push((Part::Matrix, matrix));
         }
         for shader in &self.before {
             let part = if shader.reflection.stage == Stage::Vertex { Part::Vertex } else { Part::Control };

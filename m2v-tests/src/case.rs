@@ -156,14 +156,14 @@ impl Case {
     }
 
     /// Asserts the right answer with these options. Constants that they lack are specialized. The
-    /// native form runs too, where the device has 32 lanes and the form allows the grid.
+    /// faster forms run too, where the device has 32 lanes and the form allows the grid.
     #[track_caller]
     pub fn check_with(&self, options: &Options) {
         let Some(translation) = self.translate(options) else { return };
         let translation =
             translation.unwrap_or_else(|error| panic!("{}: refused: {error} ({:?})", self.entry, error.line()));
-        let native = translation.native.filter(|native| can_launch(native, &self.launch));
-        for shader in [translation.shader].iter().chain(&native) {
+        let faster = translation.native.iter().chain(&translation.matrix);
+        for shader in [&translation.shader].into_iter().chain(faster.filter(|form| can_launch(form, &self.launch))) {
             self.check_shader(shader);
         }
     }
@@ -180,7 +180,10 @@ impl Case {
     #[track_caller]
     pub fn check_in(&self, variants: &[Variant]) {
         let fails = |variant: &&Variant| {
-            panic::catch_unwind(AssertUnwindSafe(|| self.check_with(&self.folded(variant.options())))).is_err()
+            let mut options = self.folded(variant.options());
+            // This only adds a form, to the kernels that have a use for it.
+            options.matrix_units = **variant != Variant::Oldest;
+            panic::catch_unwind(AssertUnwindSafe(|| self.check_with(&options))).is_err()
         };
         let failed: Vec<_> = variants.iter().filter(fails).collect();
         assert!(failed.is_empty(), "{} fails in {failed:?} of {variants:?}", self.entry);

@@ -62,6 +62,7 @@ impl Function<'_> {
         match self.record.parts()[position] {
             Part::Main => ("SHADER", "SPIRV"),
             Part::Native => ("NATIVE", "NATIVE_SPIRV"),
+            Part::Matrix => ("MATRIX", "MATRIX_SPIRV"),
             Part::Vertex => ("VERTEX", "VERTEX_SPIRV"),
             Part::Control => ("CONTROL", "CONTROL_SPIRV"),
             other => unreachable!("this crate pins the version of m2v-core, which has no {other:?}"),

@@ -30,6 +30,9 @@ macro_rules! option_table {
                 /// Sets the form of SIMD operations. The default is both.
                 simd($crate::Simd) => simd, "simd", "simd" Some("FORM"),
                     "The form of SIMD-group operations [default: both]";
+                /// Adds a form of kernels that multiply matrices of halves or bfloats, which uses the device's matrix units.
+                matrix_units(bool) => matrix_units, "matrix-units", "matrix-units" None,
+                    "Add a form that multiplies halves and bfloats on the device's matrix units";
                 /// Adds a byte offset per buffer to the push constants, for hosts that bind slices.
                 buffer_offsets(bool) => buffer_offsets, "buffer-offsets", "buffer-offsets" None,
                     "Add a byte offset per buffer to the push constants";

@@ -10,7 +10,7 @@
 //! ```
 
 use crate::contract::BUFFER_ALIGNMENT;
-use crate::ir::{Binary, Cast, Cfg, Function, Op, Placeholder, Role, Space, Table, Value};
+use crate::ir::{Binary, Cast, Cfg, Function, Inst, Op, Placeholder, Role, Space, Table, Value};
 use crate::state::Input;
 
 /// The zero bits at the end of a buffer's own address.
@@ -26,6 +26,8 @@ pub enum Pointee {
     Unseen,
     /// The entry point's argument at this position.
     Buffer(u32),
+    /// This global or argument of threadgroup memory.
+    Shared(Value),
     Unknown,
 }
 
@@ -44,6 +46,10 @@ impl Alignment {
 
     fn number(sure_zeros: u8, likely_zeros: u8) -> Self {
         Self { pointee: Pointee::Unknown, sure_zeros, likely_zeros }
+    }
+
+    fn of_shared(root: Value) -> Self {
+        Self { pointee: Pointee::Shared(root), sure_zeros: ALIGNED, likely_zeros: ALIGNED }
     }
 
     fn of_constant(bits: u64) -> Self {
@@ -69,12 +75,13 @@ impl Alignment {
 }
 
 pub fn find(f: &Function, cfg: &Cfg, input: Input) -> Table<Value, Alignment> {
-    let initial = |op| match op {
+    let initial = |(value, inst): (Value, &Inst)| match inst.op {
+        Op::Global(_) if inst.ty.space() == Some(Space::THREADGROUP) => Alignment::of_shared(value),
         Op::Param => Alignment::UNSEEN,
         Op::Const(bits) => Alignment::of_constant(bits),
         _ => Alignment::number(0, 0),
     };
-    let mut alignments: Table<Value, Alignment> = f.values.values().map(|inst| initial(inst.op)).collect();
+    let mut alignments: Table<Value, Alignment> = f.values.iter().map(initial).collect();
     for sweep in 0.. {
         if sweep == MOST_SWEEPS {
             for &param in cfg.order.iter().flat_map(|&block| &f.blocks[block].params) {
@@ -111,6 +118,7 @@ fn derive(f: &Function, value: Value, alignments: &Table<Value, Alignment>, inpu
                 let sure_zeros = if input.options.buffer_offsets { 0 } else { ALIGNED };
                 Alignment { pointee: Pointee::Buffer(position), sure_zeros, likely_zeros: ALIGNED }
             }
+            _ if f.ty(value).space() == Some(Space::THREADGROUP) => Alignment::of_shared(value),
             _ => Alignment::number(0, 0),
         },
         Op::Offset { stride } => Alignment {

@@ -115,6 +115,10 @@ impl Divergence {
         self.divergent(block) != Varies::NEVER
     }
 
+    pub fn is_divergent_between(&self, block: BlockId, between: Varies) -> bool {
+        self.divergent(block).shares(between)
+    }
+
     /// The join of the block's branch, if that splits such threads. It may be the end, which is no block of the
     /// function.
     pub fn join_of_split(&self, block: BlockId, between: Varies) -> Option<BlockId> {

@@ -22,7 +22,7 @@ pub fn lower(f: &mut Function) {
         let Op::Matrix(op) = b.f.op(value) else { return Rewrite::Keep };
         let cell = b.ty(value).lane();
         let cells = match op {
-            MatrixOp::MultiplyAccumulate => return Rewrite::Keep,
+            MatrixOp::MultiplyAccumulate | MatrixOp::PackedProduct(_) => return Rewrite::Keep,
             MatrixOp::Filled => [b.f.arg(value, 0); 2],
             MatrixOp::Diagonal => {
                 let (row, columns) = own_cells(b);
@@ -51,18 +51,35 @@ pub fn lower(f: &mut Function) {
     });
 }
 
-/// The row and the two columns that this lane holds. From the highest down, the five bits of the lane's number are
-/// worth 4 rows, 4 columns, 2 rows, 1 row and 2 columns.
-fn own_cells(b: &mut Builder) -> (Value, [Value; 2]) {
+/// This lane's row, and its pair of columns from 0 to 3. From the highest down, the five bits of the lane's number are
+/// worth 4 rows, 2 pairs, 2 rows, 1 row and 1 pair.
+pub fn own_row_and_pair(b: &mut Builder) -> (Value, Value) {
     let lane = b.op(Op::SimdLane, Type::I32, &[]);
-    let mut moved = |mask, from, to| {
-        let field = b.lshr_const(lane, from);
+    (move_bits(b, [(lane, 1, 4, 2), (lane, 3, 1, 0)]), move_bits(b, [(lane, 1, 3, 1), (lane, 1, 0, 0)]))
+}
+
+/// The lane that holds a pair of columns in a row.
+pub fn holder(b: &mut Builder, row: Value, pair: Value) -> Value {
+    let of_row = move_bits(b, [(row, 1, 2, 4), (row, 3, 0, 1)]);
+    let of_pair = move_bits(b, [(pair, 1, 1, 3), (pair, 1, 0, 0)]);
+    b.or(of_row, of_pair)
+}
+
+/// Joins two fields. Each is a value, a mask, and the bits at which the field starts in that value and in the result.
+fn move_bits(b: &mut Builder, fields: [(Value, u64, u64, u64); 2]) -> Value {
+    let [high, low] = fields.map(|(value, mask, from, to)| {
+        let field = b.lshr_const(value, from);
         let field = b.and_const(field, mask);
         b.shl_const(field, to)
-    };
-    let [row_high, row_low, column_high, column_low] = [moved(1, 4, 2), moved(3, 1, 0), moved(1, 3, 2), moved(1, 0, 1)];
-    let column = b.or(column_high, column_low);
-    (b.or(row_high, row_low), [column, b.add_const(column, 1)])
+    });
+    b.or(high, low)
+}
+
+/// The row and the two columns that this lane holds.
+fn own_cells(b: &mut Builder) -> (Value, [Value; 2]) {
+    let (row, pair) = own_row_and_pair(b);
+    let column = b.shl_const(pair, 1);
+    (row, [column, b.add_const(column, 1)])
 }
 
 /// The addresses of this lane's two cells.

@@ -367,38 +367,51 @@ impl Function {
 
     /// A copy without the blocks and values that passes have dropped. Those still count against the copy's budget.
     pub fn compacted(&self) -> Self {
-        let order = self.block_order();
-        let mut copy = Self { blocks: Table::default(), far_args: self.far_args.clone(), ..Self::default() };
-        copy.reserve(order.iter().map(|&block| 4 * self.blocks[block].insts.len()).sum());
-        copy.blocks.reserve(2 * order.len());
-        let mut blocks = Table::filled(self.blocks.len(), Self::ENTRY);
-        for (&block, index) in order.iter().zip(0..) {
+        let mut copy = Self { blocks: Table::default(), ..Self::default() };
+        copy.append(self);
+        copy.charge(self.spent().saturating_sub(copy.spent()));
+        copy
+    }
+
+    /// Adds a copy of another function's blocks, and gives that of its entry.
+    pub fn append(&mut self, other: &Self) -> BlockId {
+        let order = other.block_order();
+        let far_start = self.far_args.len() as u32;
+        self.far_args.extend_from_slice(&other.far_args);
+        self.reserve(order.iter().map(|&block| 4 * other.blocks[block].insts.len()).sum());
+        self.blocks.reserve(2 * order.len());
+        let entry = BlockId(self.blocks.len() as u32);
+        let mut blocks = Table::filled(other.blocks.len(), entry);
+        for (&block, index) in order.iter().zip(entry.0..) {
             blocks[block] = BlockId(index);
         }
-        let mut values = Table::filled(self.values.len(), Value::NONE);
+        let mut values = Table::filled(other.values.len(), Value::NONE);
         values[Value::FILLER] = Value::FILLER;
         let copy_of = |copy: &mut Self, values: &mut Table<Value, Value>, value: Value| {
             if values[value] == Value::NONE {
-                values[value] = copy.intern(self.op(value), self.ty(value));
+                values[value] = copy.intern(other.op(value), other.ty(value));
             }
             values[value]
         };
         for &block in &order {
-            let mut block = self.blocks[block].clone();
+            let mut block = other.blocks[block].clone();
             for value in block.params.iter_mut().chain(&mut block.insts) {
-                self.visit_args(*value, |arg| _ = copy_of(&mut copy, &mut values, arg));
-                values[*value] = copy.values.push(self.values[*value]);
+                other.visit_args(*value, |arg| _ = copy_of(self, &mut values, arg));
+                let mut inst = other.values[*value];
+                if inst.arg_count as usize > NEAR_ARGS {
+                    inst.args[0].0 += far_start;
+                }
+                values[*value] = self.values.push(inst);
                 *value = values[*value];
-                copy.map_args(*value, |arg| values[arg]);
+                self.map_args(*value, |arg| values[arg]);
             }
-            block.terminator.for_each_value(|value| *value = copy_of(&mut copy, &mut values, *value));
+            block.terminator.for_each_value(|value| *value = copy_of(self, &mut values, *value));
             for edge in block.terminator.edges_mut() {
                 edge.target = blocks[edge.target];
             }
-            copy.blocks.push(block);
+            self.blocks.push(block);
         }
-        copy.charge(self.spent().saturating_sub(copy.spent()));
-        copy
+        entry
     }
 
     pub fn add_block(&mut self) -> BlockId {

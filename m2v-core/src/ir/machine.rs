@@ -46,7 +46,7 @@ impl Machine {
     }
 }
 
-/// A `GroupNonUniform` instruction at subgroup scope.
+/// An instruction at subgroup scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SubgroupOp {
     /// (i32, invocation).
@@ -57,6 +57,28 @@ pub enum SubgroupOp {
     Ballot,
     /// (i32 or f32).
     Reduce(Reduction, Scan),
+    /// (4 words of the left operand, 2 of the right one for each block of columns, and as many pairs of f32 sums as those),
+    /// giving the new sums. It multiplies 16 rows by 16 terms, in 8x8 blocks. Of each block, invocation `4 * i + j` has the
+    /// cells `2 * j` and `2 * j + 1` of row `i`, or for the right operand of column `i`. Blocks go row by row, and those of
+    /// the right operand column by column.
+    MatrixProduct(MatrixUnit),
+}
+
+/// What a matrix unit multiplies. It sums in f32.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixUnit {
+    Half,
+    BFloat,
+}
+
+impl MatrixUnit {
+    /// How many blocks of 8 columns a result has. These are the narrowest shapes that NVIDIA's driver offers.
+    pub fn column_blocks(self) -> usize {
+        match self {
+            Self::Half => 1,
+            Self::BFloat => 2,
+        }
+    }
 }
 
 /// An instruction of `GLSL.std.450`, under its name there.

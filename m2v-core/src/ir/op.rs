@@ -2,7 +2,8 @@
 
 use super::{
     Arithmetic, Binary, Cast, CoordinateOp, FloatCompare, FunctionId, GlobalId, Glsl, GraphicsOp, Horizontal,
-    IntCompare, IntFunction, Machine, MaskId, Math, Packing, Placeholder, Precision, Sign, Space, WordOp, id,
+    IntCompare, IntFunction, Machine, MaskId, Math, MatrixUnit, Packing, Placeholder, Precision, Sign, Space, WordOp,
+    id,
 };
 
 id! {
@@ -286,8 +287,11 @@ pub enum MatrixOp {
     Load,
     /// (matrix, then the operands of `Load`).
     Store,
-    /// (a, b, c), giving `a * b + c`. Each has an element type of its own.
+    /// (a, b, c), giving `a * b + c`. Each has an element type of its own. `products` may add two operands: the 8
+    /// cells of the lane's row of `a`, and the 16 of its columns of `b`, row by row. Each is `a` or `b` again if not known.
     MultiplyAccumulate,
+    /// (i32, i32, c). The same, from the lane's two 16-bit cells of `a` and its two of the transposed `b`.
+    PackedProduct(MatrixUnit),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -350,9 +354,13 @@ impl Op {
             | Self::Alloca { .. }
             | Self::Load { .. }
             | Self::Simd(..)
-            | Self::Matrix(MatrixOp::Diagonal | MatrixOp::Filled | MatrixOp::Load | MatrixOp::MultiplyAccumulate) => {
-                Behaviour::Reads
-            }
+            | Self::Matrix(
+                MatrixOp::Diagonal
+                | MatrixOp::Filled
+                | MatrixOp::Load
+                | MatrixOp::MultiplyAccumulate
+                | MatrixOp::PackedProduct(_),
+            ) => Behaviour::Reads,
             Self::Store { .. }
             | Self::MemCopy { .. }
             | Self::MemSet { .. }

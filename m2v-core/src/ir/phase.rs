@@ -5,7 +5,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Binary, Cast, Glsl, GraphicsOp, Machine, MatrixOp, Op, Placeholder, RayOp, Scalar, StageOp, Type};
+use super::{
+    Binary, Cast, Glsl, GraphicsOp, Machine, MatrixOp, Op, Placeholder, RayOp, Scalar, StageOp, SubgroupOp, Type,
+};
 
 /// How far a function has been lowered. It stays in a phase until a pass takes it to a later one.
 ///
@@ -142,6 +144,8 @@ impl Op {
             | Self::SimdLane
             | Self::Matrix(MatrixOp::Diagonal | MatrixOp::Filled | MatrixOp::MultiplyAccumulate) => Read..=Expanded,
 
+            Self::Matrix(MatrixOp::PackedProduct(_)) => Scalar..=Scalar,
+
             // Vulkan leaves a signed remainder undefined for negative operands, and lets this unpacking flush.
             Self::Binary(Binary::SRem) => Read..=PointerFree,
             Self::Glsl(Glsl::UnpackHalf2x16, _) => Scalar..=PointerFree,
@@ -210,6 +214,7 @@ fn first_machine_phase(op: Machine) -> Phase {
         Machine::SpecConstant(_) => Phase::Inlined,
         Machine::Call(_) | Machine::Returned(_) | Machine::Parameter(_) | Machine::Give => Phase::Inlined,
         Machine::Builtin(..) | Machine::PushConstant(_) | Machine::Read(_) | Machine::Write(_) => Phase::Scalar,
+        Machine::Subgroup(SubgroupOp::MatrixProduct(_)) => Phase::Scalar,
         Machine::Atomic(..) | Machine::Subgroup(_) => Phase::Expanded,
         Machine::Get(_) | Machine::Set(_) => Phase::Parameterless,
     }

@@ -5,6 +5,7 @@ pub mod control;
 pub mod numbers;
 pub mod pointers;
 pub mod positions;
+pub mod renumber;
 pub mod simd;
 pub mod textures;
 pub mod wgpu;

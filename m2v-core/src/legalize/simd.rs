@@ -371,23 +371,42 @@ impl Meeting {
     ///
     /// Each lane holds two neighbouring cells of one row. Bits 4, 2 and 1 of its number give the row, and bits 3 and 0
     /// the pair of columns. So it reads its row of the left matrix from four lanes, and its columns of the right one
-    /// from eight.
+    /// from eight, unless `products` has read them from memory.
     fn product(&mut self, b: &mut Builder, inst: Value) -> Value {
-        let [left, right, addend] = b.f.operands(inst);
-        let left = self.bring_cells(b, left);
-        let right = self.bring_cells(b, right);
-        self.meet(b);
+        let addend = b.f.arg(inst, 2);
+        let [left, right] = [0, 1].map(|side| {
+            let own = b.f.arg(inst, side);
+            // A shuffle moves two 16-bit cells at once, and is then as quick as a read.
+            let pays = self.form == Form::Emulated || b.ty(own).lane() == Type::F32;
+            b.f.args(inst).get(3 + side).copied().filter(|_| pays).unwrap_or(own)
+        });
+        let [by_rows, by_columns] =
+            [left, right].map(|matrix| (b.ty(matrix).lanes() == 2).then(|| self.bring_cells(b, matrix)));
+        if by_rows.is_some() || by_columns.is_some() {
+            self.meet(b);
+        }
         let same_row = b.and_const(self.lane, 0b10110);
         let same_columns = b.and_const(self.lane, 0b01001);
-        let mut sums = [0, 1].map(|cell| {
-            let cell = b.lane(addend, cell);
-            b.cast(Cast::Float, cell, Type::F32)
-        });
+        let own_cells = |b: &mut Builder, matrix, first: u64| {
+            [0, 1].map(|cell| {
+                let cell = b.lane(matrix, first as u32 + cell);
+                b.cast(Cast::Float, cell, Type::F32)
+            })
+        };
+        // The cells from `first` on of an operand that the lane has read itself, or else those of their holder.
+        let cells = |b: &mut Builder, matrix, brought, first, (lane, holder)| match brought {
+            Some(brought) => {
+                let holder = b.or_const(lane, holder);
+                self.read_cells(b, brought, holder)
+            }
+            None => own_cells(b, matrix, first),
+        };
+        let mut sums = own_cells(b, addend, 0);
         for pair in 0..4 {
-            let holder = b.or_const(same_row, (pair >> 1) << 3 | pair & 1);
-            for (row, factor) in (2 * pair..).zip(self.read_cells(b, left, holder)) {
-                let holder = b.or_const(same_columns, (row >> 2) << 4 | (row & 3) << 1);
-                for (sum, cell) in sums.iter_mut().zip(self.read_cells(b, right, holder)) {
+            let factors = cells(b, left, by_rows, 2 * pair, (same_row, (pair >> 1) << 3 | pair & 1));
+            for (row, factor) in (2 * pair..).zip(factors) {
+                let holder = (same_columns, (row >> 2) << 4 | (row & 3) << 1);
+                for (sum, cell) in sums.iter_mut().zip(cells(b, right, by_columns, 2 * row, holder)) {
                     *sum = b.push(Op::Glsl(Glsl::Fma, Precision::Fast), Type::F32, &[factor, cell, *sum]);
                 }
             }

@@ -90,6 +90,9 @@ pub struct Options {
     pub without: Vec<Feature>,
     /// [`Simd::Both`] by default.
     pub simd: Simd,
+    /// Gives kernels that multiply matrices of halves or bfloats a form that uses `VK_KHR_cooperative_matrix`. With
+    /// [`Simd::Native`] it takes the native form's place.
+    pub matrix_units: bool,
     /// Constants to fold in; of two entries for one constant the later wins. Those that the
     /// function lacks are ignored, and the rest become specialization constants.
     pub constants: Vec<(ConstantKey, ConstantValue)>,
@@ -147,6 +150,7 @@ impl Default for Options {
             vulkan: VulkanVersion::V1_2,
             without: Vec::new(),
             simd: Simd::Both,
+            matrix_units: false,
             constants: Vec::new(),
             buffer_offsets: false,
             flip_y: true,

@@ -88,7 +88,7 @@ fn legalize_one(
     if input.module.is_unoptimized {
         free_arrays(&mut runner, input)?;
     }
-    runner.try_run_with(Pass::Pointers, |f, resources| pointers::lower(f, input, probes, plan.relaxed, resources))?;
+    runner.try_run_with(Pass::Pointers, |f, resources| pointers::lower(f, input, probes, plan, resources))?;
     runner.run(Pass::DeadCode, dead_code::remove)?;
     runner.try_run_with(Pass::Numbers, |f, resources| {
         numbers::legalize(f, input.options.target(), plan, &resources.memory)

@@ -45,6 +45,7 @@ fn storage(storage: &Storage) -> String {
         Storage::Addressed => "addressed memory".to_owned(),
         Storage::Shared(SharedLength::Elements(count)) => format!("shared[{count}]"),
         Storage::Shared(SharedLength::Argument { slot, .. }) => format!("threadgroup({slot})"),
+        Storage::Shared(SharedLength::Bytes(bytes)) => format!("shared, {bytes} bytes"),
         Storage::Shared(SharedLength::PerThread(count)) => format!("shared[{count} per thread]"),
         Storage::Shared(SharedLength::Stage) => "stage memory".to_owned(),
         Storage::Thread { elements } => format!("thread[{elements}]"),

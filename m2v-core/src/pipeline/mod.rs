@@ -24,14 +24,14 @@ use crate::analysis::declarations;
 use crate::back::{self, Program, Shader};
 use crate::error::{Error, ErrorKind, Result};
 use crate::expand::{
-    gradients, interface, maths, matrix_memory, probes, rays, refuse, routines, sparse_arrays, tensors, threads,
-    tile_copy, traps, wide_accesses,
+    gradients, interface, maths, matrix_memory, probes, products, rays, refuse, routines, sparse_arrays, tensors,
+    threads, tile_copy, traps, units, wide_accesses,
 };
 use crate::ir::{Function, Helpers, Phase, Structure, StructuredHelper};
 use crate::legalize::control::{
     emulate, flatten, linearize, locals, meetings, reducible, repair, scopes, selectors, structurize,
 };
-use crate::legalize::{brackets, numbers, pointers, positions, simd, textures, wgpu};
+use crate::legalize::{brackets, numbers, pointers, positions, renumber, simd, textures, wgpu};
 use crate::limits;
 use crate::metal::Stage;
 use crate::reflect::{self, DeclineReason};
@@ -39,7 +39,7 @@ use crate::simplify::inline::Sharing;
 use crate::simplify::{
     copies, dead_code, fold, inline, pragmas, promote, recursion, scalarize, selects, shared_loads, single_trips,
 };
-use crate::state::{Form, Input, Plan, Probes, Resources, Schedule, Stop, Traits};
+use crate::state::{Form, Input, Plan, Probes, Products, Resources, Schedule, Stop, Traits};
 
 /// Promoting a variable that holds a pointer can free the variable that it points to.
 const PROMOTION_ROUNDS: usize = 8;
@@ -210,6 +210,11 @@ pub fn expand<'a>(
     runner.run(Pass::MatrixMemory, matrix_memory::lower)?;
     runner.try_run(Pass::TileCopy, |f| tile_copy::lower(f, module))?;
     runner.run(Pass::Traps, |f| traps::lower(f, stage))?;
+    // After everything that reads or writes threadgroup memory is a plain access.
+    match input.products {
+        Products::InLanes => _ = runner.run(Pass::Products, |f| products::read_operands(f, input))?,
+        Products::OnUnits => use_units(&mut runner, input)?,
+    }
     // Every threadgroup access is a load, store or atomic by now, and every way out is a return.
     let traits = runner.try_run(Pass::Threads, |f| threads::order_threads(f, input, &probes))?;
     // Before `maths` splits blocks.
@@ -219,6 +224,27 @@ pub fn expand<'a>(
     let Runner { mut f, resources, .. } = runner;
     helpers::expand(&mut f, &mut helpers, input, watchers)?;
     Ok(Expanded { input, f, helpers, probes, traits, resources })
+}
+
+/// Puts what products it can on the matrix units, and keeps a copy of the code without them for other layouts.
+fn use_units(runner: &mut Runner, input: Input) -> Result<()> {
+    let mut plain = runner.f.clone();
+    let fold = |f: &mut Function| fold::fold(f, input.module);
+    for _ in 0..UNROLLING_ROUNDS {
+        if !runner.run(Pass::UnrollProducts, units::unroll)? {
+            break;
+        }
+        runner.run(Pass::Fold, fold)?;
+    }
+    runner.run(Pass::Forward, units::forward)?;
+    runner.run(Pass::Fold, fold)?;
+    runner.run(Pass::Products, |f| products::read_operands(f, input))?;
+    if runner.run(Pass::Units, units::pack)? {
+        runner.run(Pass::Fold, fold)?;
+        products::read_operands(&mut plain, Input { products: Products::InLanes, ..input });
+        runner.run(Pass::Guard, |f| units::guard(f, plain))?;
+    }
+    Ok(())
 }
 
 /// Makes a copy of the function that has only what SPIR-V has.
@@ -241,7 +267,10 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     }
     // After `simd`, which asks for the lane.
     runner.try_run(Pass::Positions, |f| positions::lower(f, input, plan))?;
-    runner.try_run_with(Pass::Pointers, |f, resources| pointers::lower(f, input, probes, plan.relaxed, resources))?;
+    if plan.uses_units {
+        runner.run(Pass::Renumber, renumber::renumber)?;
+    }
+    runner.try_run_with(Pass::Pointers, |f, resources| pointers::lower(f, input, probes, plan, resources))?;
     // After `pointers`, which traces each handle.
     runner.try_run_with(Pass::Textures, |f, resources| textures::legalize(f, input, probes, resources))?;
     // After everything that makes narrow or 64-bit arithmetic, and with no dead users of high halves.

@@ -26,6 +26,11 @@ named_enum! {
         MatrixMemory = "matrix-memory",
         TileCopy = "tile-copy",
         Traps = "traps",
+        UnrollProducts = "unroll-products",
+        Forward = "forward",
+        Products = "products",
+        Units = "units",
+        Guard = "guard",
         Threads = "threads",
         MergeAccesses = "merge-accesses",
         Routines = "routines",
@@ -34,6 +39,7 @@ named_enum! {
         Stretch = "stretch",
         Simd = "simd",
         Positions = "positions",
+        Renumber = "renumber",
         Pointers = "pointers",
         Textures = "textures",
         DeadCode = "dead-code",
@@ -68,8 +74,10 @@ impl Pass {
                 Phase::Scalar
             }
             Probes | Rays | Refuse | Interface | Gradients | Unroll | SparseArrays | MatrixMemory | TileCopy
-            | Traps | Threads | MergeAccesses | Routines => Phase::Scalar,
-            Maths | Pragmas | Stretch | Simd | Positions => Phase::Expanded,
+            | Traps | UnrollProducts | Forward | Products | Units | Guard | Threads | MergeAccesses | Routines => {
+                Phase::Scalar
+            }
+            Maths | Pragmas | Stretch | Simd | Positions | Renumber => Phase::Expanded,
             Pointers | Textures | DeadCode | RefuseWgpu => Phase::PointerFree,
             Numbers | Meetings => Phase::Legal,
             Locals | Selectors => Phase::Parameterless,

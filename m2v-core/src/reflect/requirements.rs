@@ -48,6 +48,46 @@ record! {
         /// memory and on the components between stages follow from the rest of reflection.
         #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
         pub limits: Vec<LimitNeed>,
+        /// The products that `vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR` must list.
+        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        pub matrix_shapes: Vec<MatrixShape>,
+    }
+}
+
+named_enum! {
+    /// The type of a cooperative matrix's components.
+    MatrixComponent {
+        Float16 = "float16",
+        BFloat16 = "bfloat16",
+        Float32 = "float32",
+    }
+}
+
+impl MatrixComponent {
+    /// Its `VkComponentTypeKHR`.
+    pub fn to_vulkan(self) -> i32 {
+        match self {
+            Self::Float16 => 0,
+            Self::Float32 => 1,
+            Self::BFloat16 => 1_000_141_000,
+        }
+    }
+}
+
+record! {
+    /// A product of cooperative matrices at subgroup scope, without saturation.
+    #[derive(Copy, Eq)]
+    MatrixShape {
+        /// `MSize`.
+        pub m: u32,
+        /// `NSize`.
+        pub n: u32,
+        /// `KSize`.
+        pub k: u32,
+        /// `AType` and `BType`.
+        pub factors: MatrixComponent,
+        /// `CType` and `ResultType`.
+        pub sums: MatrixComponent,
     }
 }
 

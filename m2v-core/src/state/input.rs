@@ -14,6 +14,15 @@ pub struct Input<'a> {
     pub entry: &'a Entry,
     pub interface: &'a Interface,
     pub options: &'a Options,
+    pub products: Products,
+}
+
+/// Where matrix products of halves and bfloats are worked out. Passes differ in this from `tensors` on, so the form with
+/// units is translated by itself.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Products {
+    InLanes,
+    OnUnits,
 }
 
 impl<'a> Input<'a> {
@@ -24,7 +33,7 @@ impl<'a> Input<'a> {
         if described != taken {
             return Err(Error::malformed(format!("its metadata describes {described} of {taken} arguments")));
         }
-        Ok(Self { module, entry, interface, options })
+        Ok(Self { module, entry, interface, options, products: Products::InLanes })
     }
 
     pub fn profile(&self) -> &'static Profile {
@@ -46,6 +55,7 @@ impl<'a> Input<'a> {
     pub fn fixed_elements(&self, length: SharedLength, unit: u32, form: Form) -> Option<u32> {
         match length {
             SharedLength::Elements(count) => Some(count),
+            SharedLength::Bytes(bytes) => Some(bytes / unit),
             SharedLength::PerThread(count) => Some(count * self.fixed_invocations(form)?),
             // An array cannot be empty.
             SharedLength::Argument { slot, .. } => Some(self.options.threadgroup_bytes(slot)?.div_ceil(unit).max(1)),

@@ -40,6 +40,8 @@ impl Storage {
 #[derive(Clone, Copy, Debug)]
 pub enum SharedLength {
     Elements(u32),
+    /// The length of an [overlaid](Memory::overlays_shared) variable, a multiple of 16.
+    Bytes(u32),
     /// The host says how long `threadgroup(slot)` is.
     Argument {
         slot: u32,
@@ -51,7 +53,7 @@ pub enum SharedLength {
     Stage,
 }
 
-/// Storage seen as an array. Only buffers and addressed memory can have several views.
+/// Storage seen as an array. Only buffers, addressed memory and overlaid threadgroup memory can have several views.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct View {
     pub storage: StorageId,
@@ -70,6 +72,9 @@ pub struct Memory {
     pub push_bytes: u32,
     /// Views of buffers that are compared but never accessed. Each needs a binding, which says where its offset goes.
     pub bound_for_offsets: Vec<ViewId>,
+    /// Whether threadgroup memory is one block with an explicit layout, so that it can have a view for each width. Its
+    /// variables come first, and then at most one argument.
+    pub overlays_shared: bool,
 }
 
 impl Memory {
@@ -82,6 +87,7 @@ impl Memory {
             address_table: None,
             bound_for_offsets: Vec::new(),
             push_bytes: contract::fixed_push_constants(stage).end,
+            overlays_shared: false,
         }
     }
 
@@ -89,6 +95,13 @@ impl Memory {
     pub fn words(&mut self, storage: Storage) -> ViewId {
         let storage = self.storages.push(storage);
         self.view(storage, Type::I32)
+    }
+
+    /// Where a storage starts in overlaid threadgroup memory.
+    pub fn overlay_offset(&self, storage: StorageId) -> u32 {
+        let is_variable = matches!(self.storages[storage], Storage::Shared(SharedLength::Bytes(_)));
+        let before = self.storages.iter().filter(|&(other, _)| other < storage || !is_variable);
+        before.map(|(_, other)| if let Storage::Shared(SharedLength::Bytes(bytes)) = *other { bytes } else { 0 }).sum()
     }
 
     pub fn shared_words(&mut self, count: u32) -> ViewId {

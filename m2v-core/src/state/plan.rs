@@ -20,6 +20,8 @@ pub struct Plan {
     /// Whether this is the native form of a function that also has an emulated one. Being there for speed, it takes
     /// the device's own conversions of halves, under `DenormPreserve`.
     pub is_faster_form: bool,
+    /// Whether it has instructions of the matrix units, and so takes their order of lanes and the Vulkan memory model.
+    pub uses_units: bool,
 }
 
 impl Plan {
@@ -39,7 +41,9 @@ impl Plan {
             relaxed,
             schedule,
             has_stretch_of_rounds: form == Form::Emulated && schedule == Schedule::Linear && traits.polls,
-            needs_every_thread: traits.barriers && schedule == Schedule::AsWritten,
+            // A SIMD group that lacks lanes would run the code without units, and wait at its barriers alone.
+            needs_every_thread: traits.barriers && (schedule == Schedule::AsWritten || traits.uses_units),
+            uses_units: traits.uses_units,
             is_faster_form: form == Form::Native && stage.has_threadgroups(),
         }
     }

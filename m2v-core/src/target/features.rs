@@ -62,6 +62,14 @@ named_enum! {
         ShaderStorageTexelBufferArrayDynamicIndexing = "shaderStorageTexelBufferArrayDynamicIndexing",
         ShaderTessellationAndGeometryPointSize = "shaderTessellationAndGeometryPointSize",
         ShaderMaximalReconvergence = "shaderMaximalReconvergence",
+        CooperativeMatrix = "cooperativeMatrix",
+        VulkanMemoryModel = "vulkanMemoryModel",
+        VulkanMemoryModelDeviceScope = "vulkanMemoryModelDeviceScope",
+        ShaderBFloat16Type = "shaderBFloat16Type",
+        ShaderBFloat16CooperativeMatrix = "shaderBFloat16CooperativeMatrix",
+        WorkgroupMemoryExplicitLayout = "workgroupMemoryExplicitLayout",
+        WorkgroupMemoryExplicitLayout8BitAccess = "workgroupMemoryExplicitLayout8BitAccess",
+        WorkgroupMemoryExplicitLayout16BitAccess = "workgroupMemoryExplicitLayout16BitAccess",
     }
 }
 
@@ -98,6 +106,12 @@ impl Feature {
             MeshShader | TaskShader | MultiviewMeshShader => ("VK_EXT_mesh_shader", None),
             SamplerFilterMinmax => ("VK_EXT_sampler_filter_minmax", v1_2),
             ShaderMaximalReconvergence => ("VK_KHR_shader_maximal_reconvergence", None),
+            CooperativeMatrix => ("VK_KHR_cooperative_matrix", None),
+            VulkanMemoryModel | VulkanMemoryModelDeviceScope => ("VK_KHR_vulkan_memory_model", v1_2),
+            ShaderBFloat16Type | ShaderBFloat16CooperativeMatrix => ("VK_KHR_shader_bfloat16", None),
+            WorkgroupMemoryExplicitLayout
+            | WorkgroupMemoryExplicitLayout8BitAccess
+            | WorkgroupMemoryExplicitLayout16BitAccess => ("VK_KHR_workgroup_memory_explicit_layout", None),
             _ => return None,
         })
     }

@@ -113,6 +113,7 @@ fn apply(options: &mut Options, word: &str) -> Option<()> {
         ("tensor-layout", name) => options.tensor_layout = Some(TensorLayout::from_name(name)?),
         ("target", name) => options.api = m2v_core::Api::from_name(name)?,
         ("threadgroup", threads) => options.threadgroup = Some([threads.parse().ok()?, 1, 1]),
+        ("matrix-units", "") => options.matrix_units = true,
         ("buffer-offsets", "") => options.buffer_offsets = true,
         ("constant", setting) => {
             let (name, value) = setting.split_once(':')?;

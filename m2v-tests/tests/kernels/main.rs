@@ -14,6 +14,7 @@ mod lanes;
 mod lockstep;
 mod matrices;
 mod memory;
+mod products;
 mod published_answers;
 mod published_source;
 mod released;

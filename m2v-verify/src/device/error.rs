@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use ash::vk;
 use m2v_core::Feature;
-use m2v_core::reflect::{Limit, Property, Stage};
+use m2v_core::reflect::{Limit, MatrixShape, Property, Stage};
 
 use super::Place;
 
@@ -60,6 +60,8 @@ pub enum Unmet {
     ReflectedLimit(Limit, i64),
     /// Something that wgpu or its adapter lacks, as a noun.
     Wgpu(String),
+    /// A product of cooperative matrices.
+    MatrixShape(MatrixShape),
     /// Timestamp queries.
     Timestamps,
     /// Room under one of its limits.
@@ -161,6 +163,9 @@ impl fmt::Display for Unmet {
             Self::SubgroupSize(size) => write!(f, "subgroups of {size} lanes"),
             Self::ReflectedLimit(limit, value) => write!(f, "a {} of {value}", limit.name()),
             Self::Wgpu(what) => write!(f, "{what}, through wgpu"),
+            Self::MatrixShape(MatrixShape { m, n, k, factors, .. }) => {
+                write!(f, "cooperative matrices of {m}x{n}x{k} {}", factors.name())
+            }
             Self::Timestamps => f.write_str("timestamp queries"),
             Self::Limit { name, needed, limit } => write!(f, "a {name} of {needed}; it has {limit}"),
         }

@@ -9,9 +9,9 @@ use m2v_core::{Feature, Shader};
 
 use super::error::{During, Error, Unmet};
 use super::instance::Instance;
+use super::matrices::{self, BFloat16Features};
 use super::stage::{self, Bindable};
 
-const MAXIMAL_RECONVERGENCE: &str = "VK_KHR_shader_maximal_reconvergence";
 const ROBUSTNESS_2: &str = "VK_EXT_robustness2";
 
 /// What tells one logical device from another.
@@ -83,18 +83,18 @@ pub(super) fn check(instance: &Instance, shader: &Shader) -> Result<(), Unmet> {
     if instance.properties.api_version < instance.version {
         return Err(Unmet::MinorVersion(vk::api_version_minor(instance.version)));
     }
-    // What subgroups a device has says best why it cannot run a native form. Reconvergence is checked as a feature.
-    let is_missing = |name: &&String| *name != MAXIMAL_RECONVERGENCE && !instance.extensions.contains(name);
-    if let Some(name) = requires.extensions.iter().find(is_missing) {
+    // What subgroups a device has says best why it cannot run a native form.
+    check_subgroups(instance, shader.reflection.stage, requires.subgroup_operations, requires.subgroup_size)?;
+    if let Some(name) = requires.extensions.iter().find(|name| !instance.extensions.contains(name)) {
         return Err(Unmet::Extension(name.clone()));
     }
-    check_subgroups(instance, shader.reflection.stage, requires.subgroup_operations, requires.subgroup_size)?;
     if let Some(&feature) = requires.features.iter().find(|feature| !has_feature(instance, feature.name())) {
         return Err(Unmet::Feature(feature));
     }
     if let Some(&property) = requires.properties.iter().find(|&&property| !has_property(instance, property)) {
         return Err(Unmet::Property(property));
     }
+    matrices::check(instance, &requires.matrix_shapes)?;
     let is_met = |limit: Limit, value| offered(instance, limit).is_some_and(|offered| limit.allows(offered, value));
     match requires.limits.iter().find(|need| !is_met(need.limit, need.value)) {
         Some(need) => Err(Unmet::ReflectedLimit(need.limit, need.value)),
@@ -221,6 +221,7 @@ members! {
         shader_sampled_image_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
         shader_storage_buffer_array_dynamic_indexing tessellation_shader shader_tessellation_and_geometry_point_size
     }
+    BFloat16Features { shader_bfloat16_type shader_bfloat16_cooperative_matrix }
     vk::PhysicalDeviceFloatControlsProperties<'static> {
         shader_signed_zero_inf_nan_preserve_float16 shader_signed_zero_inf_nan_preserve_float32
         shader_rounding_mode_rte_float16 shader_rounding_mode_rte_float32
@@ -249,6 +250,7 @@ feature_structs! {
         PhysicalDeviceMeshShaderFeaturesEXT { mesh_shader task_shader multiview_mesh_shader }
         PhysicalDeviceAccelerationStructureFeaturesKHR { acceleration_structure }
         PhysicalDeviceRayQueryFeaturesKHR { ray_query }
+        PhysicalDeviceCooperativeMatrixFeaturesKHR { cooperative_matrix }
         PhysicalDeviceShaderMaximalReconvergenceFeaturesKHR { shader_maximal_reconvergence }
         PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR {
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout8_bit_access
@@ -275,6 +277,7 @@ feature_structs! {
             shader_sampled_image_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
             shader_uniform_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_dynamic_indexing
             shader_uniform_texel_buffer_array_non_uniform_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+            vulkan_memory_model vulkan_memory_model_device_scope
             shader_output_layer shader_output_viewport_index sampler_filter_minmax sampler_mirror_clamp_to_edge
             subgroup_broadcast_dynamic_id runtime_descriptor_array descriptor_binding_partially_bound
         }
@@ -284,6 +287,7 @@ feature_structs! {
 /// `VkPhysicalDeviceVulkan12Features` may not share a chain with the structs that it gathers.
 fn feature_structs(version: u32) -> Vec<Box<dyn FeatureStruct>> {
     let mut structs = of_any_version();
+    structs.push(Box::new(BFloat16Features::default()));
     structs.extend(if version < vk::API_VERSION_1_2 { of_vulkan_1_1() } else { of_vulkan_1_2() });
     structs
 }

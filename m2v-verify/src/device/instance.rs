@@ -36,7 +36,7 @@ unsafe extern "system" fn record_message(
 }
 
 pub(super) struct Instance {
-    _entry: ash::Entry,
+    pub entry: ash::Entry,
     pub raw: ash::Instance,
     messenger: Option<(debug_utils::Instance, vk::DebugUtilsMessengerEXT)>,
     /// The Vulkan version that the instance is limited to.
@@ -63,7 +63,7 @@ impl Instance {
             other => other.during("vkCreateInstance")?,
         };
         let mut instance = Self {
-            _entry: entry.clone(),
+            entry: entry.clone(),
             raw,
             messenger: None,
             version,

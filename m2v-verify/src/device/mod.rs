@@ -19,6 +19,7 @@ mod image;
 mod instance;
 mod job;
 mod launch;
+mod matrices;
 mod numbers;
 mod pipeline;
 mod render;

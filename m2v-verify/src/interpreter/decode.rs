@@ -478,6 +478,7 @@ impl BodyDecoder<'_, '_> {
         let row = self.d.register();
         let columns = [self.d.register(), self.d.register()];
         let pair = match op {
+            MatrixOp::PackedProduct(_) => return None,
             MatrixOp::Filled => [args[0][0]; 2],
             MatrixOp::Diagonal => {
                 self.push(Step::MatrixCells { row, columns });

@@ -131,7 +131,11 @@ impl Trial {
         let dice = function.name.bytes().fold(Dice::new(seed), |dice, byte| dice.with(byte.into()));
         let translate = |options: &Options| {
             let translation = library.translate(index, options)?;
-            Ok([translation.shader].into_iter().chain(translation.native).collect::<Vec<Shader>>())
+            Ok([translation.shader]
+                .into_iter()
+                .chain(translation.native)
+                .chain(translation.matrix)
+                .collect::<Vec<Shader>>())
         };
         // What a module must have fixed is known only once there are inputs.
         let open = without_fixed_choices(options);

@@ -16,9 +16,11 @@ pub use descriptors::{BoundVariable, Descriptor, DescriptorSource};
 pub use modes::Mode;
 pub use usage::Usage;
 
+use spirv::Decoration;
+
 use crate::error::Result;
 use crate::ir::{Function, Structure, StructuredHelper};
-use crate::state::{Input, Plan, Resources, StorageId};
+use crate::state::{Input, Memory, Plan, Resources, Storage, StorageId};
 
 pub struct Declarations {
     pub usage: Usage,
@@ -40,6 +42,16 @@ impl Declarations {
     /// Whether the push constants lie in a uniform buffer instead.
     pub fn binds_push_constants(&self) -> bool {
         self.descriptors.last().is_some_and(|last| matches!(last.source, DescriptorSource::PushConstants))
+    }
+
+    /// Whether other threads must see what is written to this part of the host's memory, once they pass a barrier.
+    pub fn is_coherent(&self, storage: StorageId, memory: &Memory) -> bool {
+        let is_its_own =
+            |descriptor: &&Descriptor| matches!(descriptor.source, DescriptorSource::Buffer(id) if id == storage);
+        match self.descriptors.iter().find(is_its_own) {
+            Some(descriptor) => descriptor.decorations.contains(&Decoration::Coherent),
+            None => matches!(memory.storages[storage], Storage::Addressed) && self.usage.shares_buffers,
+        }
     }
 }
 

@@ -143,6 +143,10 @@ impl Typing<'_> {
                 let part = self.operands[1..].iter().try_fold(self.type_of(0), |ty, &index| self.part(ty, Some(index)));
                 part == Some(self.ty)
             }
+            CompositeInsert => {
+                self.type_of(1) == self.ty && self.part(self.ty, Some(self.operand(2))) == Some(self.type_of(0))
+            }
+            CooperativeMatrixMulAddKHR => self.multiplies_matrices(),
             CompositeConstruct | ConstantComposite | SpecConstantComposite => self.composes(),
             VectorExtractDynamic => self.part(self.type_of(0), None) == Some(self.ty) && self.is_index(1),
             Constant | SpecConstant => {
@@ -221,12 +225,22 @@ impl Typing<'_> {
             self.ids.operands_of(ty, Op::TypeVector).or_else(|| self.ids.operands_of(ty, Op::TypeMatrix))
         {
             within(Some(vector[1])).then_some(vector[0])
+        } else if let Some(matrix) = self.ids.operands_of(ty, Op::TypeCooperativeMatrixKHR) {
+            Some(matrix[0])
         } else {
             // An array may be indexed out of bounds in code that never runs.
             let array =
                 self.ids.operands_of(ty, Op::TypeRuntimeArray).or_else(|| self.ids.operands_of(ty, Op::TypeArray));
             array.map(|array| array[0])
         }
+    }
+
+    fn multiplies_matrices(&self) -> bool {
+        let matrix = |position| self.ids.operands_of(self.type_of(position), Op::TypeCooperativeMatrixKHR);
+        let (Some(&[cell, _, rows, terms, _]), Some(right), Some(sums)) = (matrix(0), matrix(1), matrix(2)) else {
+            return false;
+        };
+        self.type_of(2) == self.ty && [cell, terms, rows, right[3]] == [right[0], right[2], sums[2], sums[3]]
     }
 
     fn composes(&self) -> bool {

@@ -21,6 +21,8 @@ pub fn describe(program: Program) -> Kernel {
         let Storage::Shared(length) = resources.memory.storages[view.storage] else { continue };
         match length {
             SharedLength::Elements(count) => kernel.shared_bytes += count * view.element.store_size(),
+            // They are counted below, since a storage may have several views, or none.
+            SharedLength::Bytes(_) => {}
             SharedLength::PerThread(count) => kernel.shared_bytes_per_thread += count * view.element.store_size(),
             SharedLength::Argument { slot, argument } => {
                 let name = input.interface.inputs[argument as usize].name.clone();
@@ -31,6 +33,12 @@ pub fn describe(program: Program) -> Kernel {
             SharedLength::Stage => {}
         }
     }
+    for storage in resources.memory.storages.values() {
+        if let Storage::Shared(SharedLength::Bytes(bytes)) = storage {
+            kernel.shared_bytes += bytes;
+        }
+    }
     kernel.threadgroup_arguments.sort_by_key(|argument| argument.index);
+    kernel.threadgroup_arguments.dedup();
     kernel
 }

@@ -18,6 +18,7 @@ pub(super) fn of_opcode(op: Op) -> Option<Capability> {
         DemoteToHelperInvocation => Needed::DemoteToHelperInvocation,
         BeginInvocationInterlockEXT | EndInvocationInterlockEXT => Needed::FragmentShaderPixelInterlockEXT,
         SetMeshOutputsEXT | EmitMeshTasksEXT => Needed::MeshShadingEXT,
+        TypeCooperativeMatrixKHR | CooperativeMatrixMulAddKHR => Needed::CooperativeMatrixKHR,
         AtomicFAddEXT => Needed::AtomicFloat32AddEXT,
         GroupNonUniformElect => Needed::GroupNonUniform,
         GroupNonUniformAll | GroupNonUniformAny => Needed::GroupNonUniformVote,
@@ -79,6 +80,14 @@ pub(super) fn grant(capability: Capability) -> Option<Grant> {
         | GroupNonUniformQuad => {
             return Some(Grant::Subgroup(1 << (capability as u32 - GroupNonUniform as u32)));
         }
+        CooperativeMatrixKHR => Feature::CooperativeMatrix,
+        VulkanMemoryModel => Feature::VulkanMemoryModel,
+        VulkanMemoryModelDeviceScope => Feature::VulkanMemoryModelDeviceScope,
+        BFloat16TypeKHR => Feature::ShaderBFloat16Type,
+        BFloat16CooperativeMatrixKHR => Feature::ShaderBFloat16CooperativeMatrix,
+        WorkgroupMemoryExplicitLayoutKHR => Feature::WorkgroupMemoryExplicitLayout,
+        WorkgroupMemoryExplicitLayout8BitAccessKHR => Feature::WorkgroupMemoryExplicitLayout8BitAccess,
+        WorkgroupMemoryExplicitLayout16BitAccessKHR => Feature::WorkgroupMemoryExplicitLayout16BitAccess,
         RayQueryKHR => Feature::RayQuery,
         RuntimeDescriptorArray => Feature::RuntimeDescriptorArray,
         Int8 => Feature::ShaderInt8,
@@ -131,6 +140,9 @@ pub(super) fn spirv_extension(capability: Capability, vulkan: VulkanVersion) -> 
         {
             "SPV_EXT_descriptor_indexing"
         }
+        CooperativeMatrixKHR => "SPV_KHR_cooperative_matrix",
+        BFloat16TypeKHR => "SPV_KHR_bfloat16",
+        WorkgroupMemoryExplicitLayoutKHR => "SPV_KHR_workgroup_memory_explicit_layout",
         RayQueryKHR => "SPV_KHR_ray_query",
         ShaderViewportIndexLayerEXT => "SPV_EXT_shader_viewport_index_layer",
         MeshShadingEXT => "SPV_EXT_mesh_shader",

@@ -2,7 +2,7 @@
 
 use spirv::{
     AddressingModel, BuiltIn, Capability, Decoration, Dim, ExecutionMode, ExecutionModel, GlslStd450Op, GroupOperation,
-    ImageFormat, ImageOperands, Op, RayFlags, Scope, StorageClass,
+    ImageFormat, ImageOperands, MemoryModel, Op, RayFlags, Scope, StorageClass,
 };
 
 use super::Needs;
@@ -11,7 +11,7 @@ use crate::back::binary::grammar::{Inst, instructions, is_within};
 use crate::back::binary::ids::{Flags, Ids, ImageType, Shape, TypeClass, image_operands_at, is_atomic};
 use crate::back::binary::{Checked, Fault};
 use crate::error::Result;
-use crate::reflect::{Limit, Property};
+use crate::reflect::{Limit, MatrixComponent, MatrixShape, Property};
 use crate::target::{Feature, VulkanVersion};
 
 pub(super) fn needs(words: &[u32], ids: &Ids, vulkan: VulkanVersion) -> Result<Needs> {
@@ -74,14 +74,22 @@ impl Walk<'_> {
                 self.note_write(operands[0]);
                 return Ok(());
             }
-            Op::MemoryModel if operands[0] == AddressingModel::PhysicalStorageBuffer64 as u32 => {
-                capability = Some(Capability::PhysicalStorageBufferAddresses);
+            Op::MemoryModel => {
+                if operands[1] == MemoryModel::Vulkan as u32 {
+                    self.need(Capability::VulkanMemoryModel);
+                    // Without it, the device's other modules could not use that scope (VUID-RuntimeSpirv-vulkanMemoryModel-06265).
+                    self.need(Capability::VulkanMemoryModelDeviceScope);
+                }
+                let is_addressed = operands[0] == AddressingModel::PhysicalStorageBuffer64 as u32;
+                capability = is_addressed.then_some(Capability::PhysicalStorageBufferAddresses);
             }
+            Op::CooperativeMatrixMulAddKHR => self.matrix_product(inst)?,
             Op::EntryPoint => capability = self.entry_point(operands[0]),
             Op::ExecutionMode => capability = self.execution_mode(operands[1], inst.operand(2))?,
             Op::Decorate => capability = self.decoration(operands[1], inst.operand(2)),
             Op::TypeInt if operands[0] < 32 => self.narrow_integers.push(operands[0] as u8),
             Op::TypeInt if operands[0] == 64 => capability = Some(Capability::Int64),
+            Op::TypeFloat if operands.len() > 1 => capability = Some(Capability::BFloat16TypeKHR),
             Op::TypeFloat if operands[0] == 16 => capability = Some(Capability::Float16),
             Op::TypeFloat if operands[0] == 64 => capability = Some(Capability::Float64),
             Op::TypePointer => self.pointer_type(operands[0], operands[1]),
@@ -166,12 +174,51 @@ impl Walk<'_> {
         let in_buffer = [StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer]
             .map(|class| class as u32)
             .contains(&class);
+        if class == StorageClass::Workgroup as u32 && self.ids.get(pointee).flags.has(Flags::BLOCK) {
+            self.overlay(self.ids.get(pointee).flags);
+        }
         for (flag, bits) in [(Flags::HOLDS_8, 8), (Flags::HOLDS_16, 16)] {
             let is_half = self.ids.get(self.ids.elements(pointee).0).shape.kind == TypeClass::Float;
             if self.ids.get(pointee).flags.has(flag) && (in_buffer || !is_half) {
                 self.need(narrow_capabilities(bits)[usize::from(!in_buffer)]);
             }
         }
+    }
+
+    /// Takes a block of threadgroup memory.
+    fn overlay(&mut self, holds: Flags) {
+        self.need(Capability::WorkgroupMemoryExplicitLayoutKHR);
+        if holds.has(Flags::HOLDS_8) {
+            self.need(Capability::WorkgroupMemoryExplicitLayout8BitAccessKHR);
+        }
+        if holds.has(Flags::HOLDS_16) {
+            self.need(Capability::WorkgroupMemoryExplicitLayout16BitAccessKHR);
+        }
+    }
+
+    fn matrix_product(&mut self, inst: &Inst) -> Checked {
+        let ids = self.ids;
+        let matrix = |ty| ids.operands_of(ty, Op::TypeCooperativeMatrixKHR).ok_or(Fault("a product has no matrix"));
+        let (left, sums) = (matrix(ids.get(inst.operands[0]).ty)?, matrix(inst.ty)?);
+        let component = |ty| match ids.operands_of(ty, Op::TypeFloat) {
+            Some([16]) => MatrixComponent::Float16,
+            Some([16, _]) => MatrixComponent::BFloat16,
+            _ => MatrixComponent::Float32,
+        };
+        let size = |id| ids.constant(id).unwrap_or(0);
+        let (factors, m, n, k) = (component(left[0]), size(sums[2]), size(sums[3]), size(left[3]));
+        if factors == MatrixComponent::BFloat16 {
+            self.need(Capability::BFloat16CooperativeMatrixKHR);
+        }
+        // Other GPUs offer the bfloat shape with another layout, and would only run the slow copy. None offers this one.
+        let sign_of_layout =
+            MatrixShape { m: 16, n: 8, k: 16, factors: MatrixComponent::Float16, sums: MatrixComponent::Float32 };
+        for shape in [sign_of_layout, MatrixShape { m, n, k, factors, sums: component(sums[0]) }] {
+            if !self.needs.matrix_shapes.contains(&shape) {
+                self.needs.matrix_shapes.push(shape);
+            }
+        }
+        Ok(())
     }
 
     /// An index into descriptors needs one capability if it is no constant (VUID-StandaloneSpirv-10128 to 10133), and

@@ -12,7 +12,7 @@ use self::capabilities::{Grant, SUBGROUP_BASIC, grant, spirv_extension};
 use super::binary::ids::Ids;
 use super::binary::{Body, HEADER_WORDS, literal_string, spirv_version};
 use crate::error::{Error, Result};
-use crate::reflect::{Limit, Property, Requirements};
+use crate::reflect::{Limit, MatrixShape, Property, Requirements};
 use crate::target::{Feature, Target, VulkanVersion};
 
 /// What the instructions of a module need.
@@ -23,6 +23,7 @@ struct Needs {
     features: Vec<Feature>,
     properties: Vec<Property>,
     limits: Vec<(Limit, i64)>,
+    matrix_shapes: Vec<MatrixShape>,
 }
 
 /// Gives the whole module, and what it needs of the device. It refuses a feature that the target lacks.
@@ -36,7 +37,7 @@ pub fn derive(body: &Body, ids: &Ids, target: Target) -> Result<(Vec<u32>, Requi
 
 impl Needs {
     fn of_device(&self, target: Target) -> Result<Requirements> {
-        let mut requirements = Requirements::default();
+        let mut requirements = Requirements { matrix_shapes: self.matrix_shapes.clone(), ..Requirements::default() };
         for &capability in &self.capabilities {
             match grant(capability) {
                 Some(Grant::Free) => {}

@@ -146,6 +146,17 @@ impl Assembler {
         id
     }
 
+    /// The value of any type whose bits are all zero.
+    pub fn null(&mut self, ty: u32) -> u32 {
+        let key = (Op::ConstantNull, vec![ty]);
+        if let Some(&id) = self.declarations.get(&key) {
+            return id;
+        }
+        let id = self.global(Op::ConstantNull, ty, &[]);
+        self.declarations.insert(key, id);
+        id
+    }
+
     pub fn u32(&mut self, value: u32) -> u32 {
         if value != 0 {
             return self.constant(Type::I32, value.into());

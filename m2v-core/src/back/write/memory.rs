@@ -19,6 +19,8 @@ pub struct ViewIds {
     class: StorageClass,
     element: Type,
     element_pointer: u32,
+    /// The threads that must see its accesses after a barrier, where the Vulkan memory model wants that said.
+    coherent_in: Option<Scope>,
 }
 
 impl Writer<'_> {
@@ -49,6 +51,15 @@ impl Writer<'_> {
                 };
                 (class, self.asm.variable(class, block, None))
             }
+            &Storage::Shared(length) if memory.overlays_shared => {
+                let (class, length) = self.shared_length(length, view.element.store_size())?;
+                let array = self.asm.fresh_type(Spirv::TypeArray, &[element, length]);
+                self.asm.decorate(array, Decoration::ArrayStride, &[view.element.store_size()]);
+                let block = self.block(&[array], memory.overlay_offset(view.storage), 0);
+                let variable = self.asm.variable(class, block, None);
+                self.asm.decorate(variable, Decoration::Aliased, &[]);
+                (class, variable)
+            }
             &Storage::Shared(length) => {
                 let (class, length) = self.shared_length(length, view.element.store_size())?;
                 let array = self.asm.shared_type(Spirv::TypeArray, &[element, length]);
@@ -71,7 +82,12 @@ impl Writer<'_> {
             }
         };
         let element_pointer = self.asm.pointer_type(class, element);
-        Ok(ViewIds { variable, class, element: view.element, element_pointer })
+        let coherent_in = match class {
+            _ if !self.plan.uses_units => None,
+            StorageClass::Workgroup => Some(Scope::Threadgroup),
+            _ => self.declarations.is_coherent(view.storage, memory).then_some(Scope::Device),
+        };
+        Ok(ViewIds { variable, class, element: view.element, element_pointer, coherent_in })
     }
 
     /// Each variable gets a struct of its own. NVIDIA's driver takes one variable's `NonWritable` for
@@ -102,6 +118,7 @@ impl Writer<'_> {
         let fixed = self.input.fixed_elements(length, unit, self.plan.form);
         let length = match fixed.map_or(length, SharedLength::Elements) {
             SharedLength::Elements(count) => self.asm.u32(count),
+            SharedLength::Bytes(bytes) => self.asm.u32(bytes / unit),
             SharedLength::PerThread(count) => {
                 let threads = self.invocations();
                 let count = self.asm.u32(count);
@@ -121,9 +138,10 @@ impl Writer<'_> {
 
     /// A pointer to one element. The index of addressed memory is the address itself.
     fn element(&mut self, view: ViewIds, index: u32) -> u32 {
+        let is_overlaid = view.class == StorageClass::Workgroup && self.resources.memory.overlays_shared;
         match view.class {
             StorageClass::PhysicalStorageBuffer => self.asm.inst(Spirv::Bitcast, view.element_pointer, &[index]),
-            StorageClass::StorageBuffer => {
+            class if class == StorageClass::StorageBuffer || is_overlaid => {
                 let zero = self.asm.u32(0);
                 self.asm.inst(Spirv::AccessChain, view.element_pointer, &[view.variable, zero, index])
             }
@@ -131,15 +149,26 @@ impl Writer<'_> {
         }
     }
 
-    /// Addressed memory has no variable to decorate, so each access says what it needs.
-    fn access_operands(&self, view: ViewIds) -> Vec<u32> {
-        let volatile = if self.declarations.usage.shares_buffers { MemoryAccess::VOLATILE } else { MemoryAccess::NONE };
-        match view.class {
-            StorageClass::PhysicalStorageBuffer => {
-                vec![(MemoryAccess::ALIGNED | volatile).bits(), view.element.store_size()]
-            }
-            _ => Vec::new(),
+    /// Addressed memory has no variable to decorate, so each access says what it needs. `coherent` is how this kind of
+    /// access reaches other threads in the Vulkan memory model.
+    fn access_operands(&mut self, view: ViewIds, coherent: MemoryAccess) -> Vec<u32> {
+        let is_addressed = view.class == StorageClass::PhysicalStorageBuffer;
+        if !is_addressed && view.coherent_in.is_none() {
+            return Vec::new();
         }
+        let mut mask = MemoryAccess::NONE;
+        let mut operands = vec![0];
+        if is_addressed {
+            mask |= MemoryAccess::ALIGNED;
+            mask.set(MemoryAccess::VOLATILE, self.declarations.usage.shares_buffers);
+            operands.push(view.element.store_size());
+        }
+        if let Some(scope) = view.coherent_in {
+            mask |= coherent | MemoryAccess::NON_PRIVATE_POINTER;
+            operands.push(self.scope(scope));
+        }
+        operands[0] = mask.bits();
+        operands
     }
 
     pub(super) fn read(&mut self, id: ViewId, index: u32) -> Result<u32> {
@@ -147,7 +176,8 @@ impl Writer<'_> {
         let pointer = self.element(view, index);
         let ty = self.asm.ty(view.element);
         let value = self.asm.id();
-        self.asm.code.push_parts(Spirv::Load, &[ty, value, pointer], &self.access_operands(view));
+        let operands = self.access_operands(view, MemoryAccess::MAKE_POINTER_VISIBLE);
+        self.asm.code.push_parts(Spirv::Load, &[ty, value, pointer], &operands);
         Ok(if view.element.bits() < 32 { self.asm.typed(Spirv::UConvert, Type::I32, &[value]) } else { value })
     }
 
@@ -165,7 +195,8 @@ impl Writer<'_> {
             value = self.asm.typed(Spirv::UConvert, view.element, &[value]);
         }
         let pointer = self.element(view, index);
-        self.asm.code.push_parts(Spirv::Store, &[pointer, value], &self.access_operands(view));
+        let operands = self.access_operands(view, MemoryAccess::MAKE_POINTER_AVAILABLE);
+        self.asm.code.push_parts(Spirv::Store, &[pointer, value], &operands);
         if let Some(after) = after {
             self.asm.code.push(Spirv::Branch, &[after]);
             self.asm.code.push(Spirv::Label, &[after]);

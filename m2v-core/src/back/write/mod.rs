@@ -12,6 +12,7 @@ mod assembler;
 mod graphics;
 mod helpers;
 mod inputs;
+mod matrices;
 mod memory;
 mod opcodes;
 mod rays;
@@ -31,7 +32,7 @@ use crate::analysis::declarations::{BoundVariable, Declarations, Descriptor};
 use crate::error::{Error, Result};
 use crate::ir::{
     BlockId, Function, GraphicsOp, LocalId, Machine, Map, Merge, Op, ResourceId, Scope, StageOp, StageVariableId,
-    Structure, Table, Terminator, Type, Unroll, Value, ViewId, print,
+    Structure, SubgroupOp, Table, Terminator, Type, Unroll, Value, ViewId, print,
 };
 use crate::limits;
 use crate::state::{Input, Plan, Resources};
@@ -289,6 +290,7 @@ impl<'a> Writer<'a> {
                 0
             }
             Machine::Atomic(view, op) => self.atomic(view, op, args)?,
+            Machine::Subgroup(SubgroupOp::MatrixProduct(unit)) => self.matrix_product(unit, args),
             Machine::Subgroup(op) => {
                 let (op, operation) = opcodes::subgroup(op, ty);
                 let literal = operation.map_or(0, |operation| operation as u32);
@@ -342,7 +344,10 @@ impl<'a> Writer<'a> {
         if let Some(index) = descriptor.attachment_index {
             self.asm.decorate(variable, Decoration::InputAttachmentIndex, &[index]);
         }
-        for &decoration in &descriptor.decorations {
+        // In the Vulkan memory model each access says that it is coherent.
+        let is_model_new = self.plan.uses_units;
+        for &decoration in descriptor.decorations.iter().filter(|&&kind| !is_model_new || kind != Decoration::Coherent)
+        {
             self.asm.decorate(variable, decoration, &[]);
         }
     }
@@ -353,6 +358,7 @@ impl<'a> Writer<'a> {
         let model = execution_model(stage).ok_or_else(|| Error::unsupported(format!("the {} stage", stage.name())))?;
         let addressed = self.declarations.usage.follows_addresses;
         let addressing = if addressed { AddressingModel::PhysicalStorageBuffer64 } else { AddressingModel::Logical };
+        let memory_model = if self.plan.uses_units { MemoryModel::Vulkan } else { MemoryModel::GLSL450 };
         let void = self.asm.ty(Type::Void);
         let signature = self.asm.shared_type(Spirv::TypeFunction, &[void]);
         let entry = self.asm.id();
@@ -368,7 +374,7 @@ impl<'a> Writer<'a> {
             asm.decorations.0.len() + asm.globals.0.len() + asm.locals.0.len() + asm.code.0.len() + 256,
         ));
         out.push_parts(Spirv::ExtInstImport, &[GLSL], &literal_string("GLSL.std.450"));
-        out.push(Spirv::MemoryModel, &[addressing as u32, MemoryModel::GLSL450 as u32]);
+        out.push(Spirv::MemoryModel, &[addressing as u32, memory_model as u32]);
         out.push_parts(Spirv::EntryPoint, &[model as u32, MAIN], &interface);
         out.0.extend(&asm.modes.0);
         out.0.extend(&asm.decorations.0);

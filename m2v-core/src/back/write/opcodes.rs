@@ -57,6 +57,7 @@ pub fn subgroup(op: SubgroupOp, ty: Type) -> (Spirv, Option<GroupOperation>) {
         SubgroupOp::Shuffle => (Spirv::GroupNonUniformShuffle, None),
         SubgroupOp::QuadBroadcast => (Spirv::GroupNonUniformQuadBroadcast, None),
         SubgroupOp::Ballot => (Spirv::GroupNonUniformBallot, None),
+        SubgroupOp::MatrixProduct(_) => (Spirv::CooperativeMatrixMulAddKHR, None),
         SubgroupOp::Reduce(reduction, scan) => {
             let operation = match scan {
                 Scan::Whole => GroupOperation::Reduce,

@@ -1,15 +1,23 @@
 //! Computes which thread holds which element of a cooperative tensor, and in which of its slots.
 //!
 //! A matrix in one SIMD group is cut into square *fragments*, as Apple's GPUs do it, since kernels count on that. The
-//! elements of any other tensor are *dealt* to the threads in turn, like cards.
+//! elements of any other tensor are *dealt* to the threads in turn, like cards. For matrix units, each SIMD group gets a
+//! *patch* of fragments instead, where the sizes allow.
 
 use super::generation::Generation;
-use crate::contract::SIMD_LANES;
+use crate::contract::{MOST_THREADS, SIMD_LANES};
 use crate::ir::{Binary, Builder, IntCompare, Op, Placeholder, Type, Value};
+use crate::state::Products;
 
 /// Far above the registers of any GPU.
 const MOST_SLOTS: u32 = 4096;
-const MOST_THREADS: u32 = 1024;
+
+/// What decides a kernel's layouts.
+#[derive(Clone, Copy)]
+pub struct Scheme {
+    pub generation: Generation,
+    pub products: Products,
+}
 
 pub struct CooperativeLayout {
     /// The innermost comes first. A matrix is columns by rows, before any transposition.
@@ -18,6 +26,8 @@ pub struct CooperativeLayout {
     elements: u32,
     /// Without these, the elements are dealt to the threads in turn.
     pub fragments: Option<Fragments>,
+    /// The extents of each SIMD group's patch. Patches go row by row.
+    patch: [u32; 2],
 }
 
 /// Apple's layout of a matrix in one SIMD group: squares in row order. In each square a lane holds
@@ -39,19 +49,25 @@ impl CooperativeLayout {
             threads,
             elements,
             fragments: None,
+            patch: [1; 2],
         })
     }
 
-    pub fn matrix(extents: [u32; 2], transposed: bool, threads: u32, generation: Generation) -> Option<Self> {
-        let side = generation.fragment_side();
-        // The older GPUs transpose as they load, and the newer ones as they multiply.
-        let transposed = transposed && generation == Generation::Apple10;
-        let fragments = (threads == SIMD_LANES && extents.iter().all(|extent| extent % side == 0)).then(|| Fragments {
-            side,
-            across: extents[usize::from(transposed)] / side,
-            transposed,
-        });
-        Some(Self { fragments, ..Self::dealt(&extents, threads)? })
+    pub fn matrix(extents: [u32; 2], transposed: bool, threads: u32, scheme: Scheme) -> Option<Self> {
+        let dealt = Self::dealt(&extents, threads)?;
+        let side = scheme.generation.fragment_side();
+        if threads == SIMD_LANES && extents.iter().all(|extent| extent % side == 0) {
+            // The older GPUs transpose as they load, and the newer ones as they multiply.
+            let transposed = transposed && scheme.generation == Generation::Apple10;
+            let fragments = Fragments { side, across: extents[usize::from(transposed)] / side, transposed };
+            return Some(Self { fragments: Some(fragments), patch: extents, ..dealt });
+        }
+        Some(match squarest_patch(extents, threads).filter(|_| scheme.products == Products::OnUnits) {
+            Some(patch) => {
+                Self { fragments: Some(Fragments { side: 8, across: patch[0] / 8, transposed: false }), patch, ..dealt }
+            }
+            None => dealt,
+        })
     }
 
     pub fn slots(&self) -> u32 {
@@ -86,8 +102,11 @@ impl CooperativeLayout {
     /// The coordinates of the element in this thread's slot. An invalid slot repeats some valid element.
     pub fn coordinates(&self, b: &mut Builder, slot: Value) -> Vec<Value> {
         if let Some(fragments) = self.fragments {
-            let lane = self.thread(b);
-            return fragments.coordinates(b, lane, slot).to_vec();
+            let thread = self.thread(b);
+            let (group, lane) = divide(b, thread, SIMD_LANES);
+            let (down, along) = divide(b, group, self.extents[0] / self.patch[0]);
+            let [x, y] = fragments.coordinates(b, lane, slot);
+            return vec![weigh(b, [(along, self.patch[0]), (x, 1)]), weigh(b, [(down, self.patch[1]), (y, 1)])];
         }
         let mut rest = self.turn(b, slot);
         let coordinates = self.extents.iter().map(|&extent| {
@@ -97,6 +116,17 @@ impl CooperativeLayout {
         });
         coordinates.collect()
     }
+}
+
+/// The extents of the patches into which a matrix is cut, one for each SIMD group. A square one loads least.
+fn squarest_patch([columns, rows]: [u32; 2], threads: u32) -> Option<[u32; 2]> {
+    let groups = threads / SIMD_LANES;
+    let fits = |&across: &u32| {
+        threads.is_multiple_of(across * SIMD_LANES)
+            && columns.is_multiple_of(8 * across)
+            && rows.is_multiple_of(8 * groups / across)
+    };
+    (1..=groups).filter(fits).map(|across| [columns / across, rows * across / groups]).min_by_key(|[x, y]| x + y)
 }
 
 impl Fragments {

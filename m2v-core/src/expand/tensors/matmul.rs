@@ -1,14 +1,16 @@
 //! Lowers `matmul2d`, and the methods of the cooperative tensors that are its three operands.
 
+use super::blocks::{self, BlockProduct};
 use super::call::TensorCall;
 use super::cooperative::{self, Mode, Share};
 use super::element::{Element, INT_CODE, accumulate, add_product};
 use super::generation::{Generation, Mention, TensorShape};
-use super::layout::{CooperativeLayout, Fragments, place_of_lane, weigh};
+use super::layout::{CooperativeLayout, Fragments, Scheme, place_of_lane, weigh};
 use super::strided::Strided;
 use crate::contract::SIMD_LANES;
 use crate::ir::{Binary, Builder, Group, IntCompare, MatrixOp, Op, Rewrite, SimdOp, Type, Value};
 use crate::metal::tensors::{CooperativeMethod, StridedType, TensorElement};
+use crate::state::Products;
 
 /// In the order of Apple's numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +29,7 @@ struct Product {
     /// Whether each operand is transposed.
     transposed: [bool; 3],
     mode: Mode,
-    generation: Generation,
+    scheme: Scheme,
 }
 
 /// The offset and size of each field of the descriptor, in the order that [`Product::new`] takes.
@@ -38,17 +40,23 @@ const BLOCK: u32 = 8;
 
 impl Product {
     /// Relaxed precision only permits a less exact result, so it is ignored.
-    fn new([m, n, k, left, right, _relaxed, mode]: [u32; 7], generation: Generation) -> Option<Self> {
+    fn new([m, n, k, left, right, _relaxed, mode]: [u32; 7], scheme: Scheme) -> Option<Self> {
         let transposed = [left != 0, right != 0, false];
-        (k != 0).then_some(Self { m, n, k, transposed, mode: Mode::coded(mode)?, generation })
+        (k != 0).then_some(Self { m, n, k, transposed, mode: Mode::coded(mode)?, scheme })
     }
 
     fn extents(&self, operand: Operand) -> [u32; 2] {
         [[self.k, self.m], [self.n, self.k], [self.n, self.m]][operand as usize]
     }
 
+    /// The type of the factors, if they are to be multiplied on matrix units.
+    fn unit_cell(&self, [left, right]: [Element; 2]) -> Option<Type> {
+        (self.scheme.products == Products::OnUnits && left == right && matches!(left.ty, Type::F16 | Type::BF16))
+            .then_some(left.ty)
+    }
+
     fn layout(&self, operand: Operand, threads: u32) -> Option<CooperativeLayout> {
-        CooperativeLayout::matrix(self.extents(operand), self.transposed[operand as usize], threads, self.generation)
+        CooperativeLayout::matrix(self.extents(operand), self.transposed[operand as usize], threads, self.scheme)
     }
 }
 
@@ -57,9 +65,9 @@ pub fn lower_strided(
     call: &mut TensorCall,
     [left, right]: [StridedType; 2],
     destination: TensorElement,
-    generation: Generation,
+    scheme: Scheme,
 ) -> Option<Rewrite> {
-    let product = Product::new(call.descriptor(FIELDS)?, generation)?;
+    let product = Product::new(call.descriptor(FIELDS)?, scheme)?;
     let left = Strided::take(call, left, 2)?.transposed_if(product.transposed[0]);
     let right = Strided::take(call, right, 2)?.transposed_if(product.transposed[1]);
     let destination = Share::take(call, destination)?;
@@ -72,9 +80,9 @@ pub fn lower_strided(
 pub fn lower_cooperative(
     call: &mut TensorCall,
     [left, right, destination]: [TensorElement; 3],
-    generation: Generation,
+    scheme: Scheme,
 ) -> Option<Rewrite> {
-    let product = Product::new(call.descriptor(FIELDS)?, generation)?;
+    let product = Product::new(call.descriptor(FIELDS)?, scheme)?;
     let shares = [Share::take(call, left)?, Share::take(call, right)?, Share::take(call, destination)?];
     call.expect(SIMD_LANES)?;
     multiply_fragments(call.b, &product, shares)?;
@@ -82,19 +90,20 @@ pub fn lower_cooperative(
 }
 
 /// The methods all start with an operand's number and the descriptor's fields.
-fn take_operand(call: &mut TensorCall, generation: Generation) -> Option<(Operand, Product)> {
+fn take_operand(call: &mut TensorCall, scheme: Scheme) -> Option<(Operand, Product)> {
     let operand = *[Operand::Left, Operand::Right, Operand::Destination].get(call.constant()? as usize)?;
     let mut fields = [0; FIELDS.len()];
     for field in &mut fields {
         *field = call.constant()?;
     }
-    Some((operand, Product::new(fields, generation)?))
+    Some((operand, Product::new(fields, scheme)?))
 }
 
 /// What a call of a method shows about how the kernel uses its tensor.
 pub fn mention(call: &mut TensorCall, method: CooperativeMethod) -> Option<(TensorShape, Mention)> {
-    // The shape is the same in every generation.
-    let (operand, product) = take_operand(call, Generation::Apple10)?;
+    // The shape is the same in every scheme.
+    let (operand, product) =
+        take_operand(call, Scheme { generation: Generation::Apple10, products: Products::InLanes })?;
     let array = call.variable()?;
     let mention = match method {
         CooperativeMethod::ElementPointer => Mention::Elements(array),
@@ -110,8 +119,8 @@ pub fn mention(call: &mut TensorCall, method: CooperativeMethod) -> Option<(Tens
     Some((TensorShape::Matrix { extents, transposed }, mention))
 }
 
-pub fn lower_method(call: &mut TensorCall, method: CooperativeMethod, generation: Generation) -> Option<Rewrite> {
-    let (operand, product) = take_operand(call, generation)?;
+pub fn lower_method(call: &mut TensorCall, method: CooperativeMethod, scheme: Scheme) -> Option<Rewrite> {
+    let (operand, product) = take_operand(call, scheme)?;
     let transposed = product.transposed[operand as usize];
     let element = |call: &mut TensorCall| {
         Element::coded([call.constant()?, call.constant()?, call.constant()?][operand as usize])
@@ -192,6 +201,17 @@ fn multiply_tensors(
     let tile = b.i32(product.k);
     let shared = b.binary(Binary::UMin, left.extents[0], right.extents[1]);
     let depth = b.binary(Binary::UMin, shared, tile);
+    if let Some(fragments) = layout.fragments
+        && product.unit_cell([left.element, right.element]).is_some()
+        && layout.slots() <= blocks::MOST_SLOTS
+    {
+        BlockProduct { left: &left, right: &right, depth, layout: &layout, fragments }.multiply(
+            b,
+            destination,
+            product.mode,
+        );
+        return Some(());
+    }
     layout.each_slot(b, |b, slot| {
         let coordinates = layout.coordinates(b, slot);
         let column = coordinates[0];
@@ -221,28 +241,30 @@ fn multiply_fragments(b: &mut Builder, product: &Product, shares: [Share; 3]) ->
     if !destination.element.ty.is_float() {
         return None;
     }
-    let [zero, two, slots, blocks] =
-        [0, 2, product.m * product.n / SIMD_LANES, product.k / BLOCK].map(|number| b.i32(number));
+    let cell_type = product.unit_cell([left.element, right.element]).unwrap_or(Type::F32);
+    let [zero, two, slots] = [0, 2, product.m * product.n / SIMD_LANES].map(|number| b.i32(number));
     b.count(zero, slots, two, |b, first| {
         let pair = [first, b.add_const(first, 1)];
         let start = pair.map(|slot| destination.start(b, slot, product.mode, Type::F32));
-        let sums = accumulate(b, blocks, start, |b, block, sums| {
+        let [_, sums @ ..] = b.repeat([zero, start[0], start[1]], |b, [block, sums @ ..]| {
             let from_left = [0, 1].map(|cell| {
-                gather(b, left, of_left, [first, block], |b, lane, [slot, block]| {
+                gather(b, (left, cell_type), of_left, [first, block], |b, lane, [slot, block]| {
                     let [k, _] = place_of_lane(b, lane, BLOCK);
                     let cell = b.i32(cell);
                     [weigh(b, [(block, BLOCK), (k, 1), (cell, 1)]), of_destination.coordinates(b, lane, slot)[1]]
                 })
             });
             let from_right = pair.map(|slot| {
-                gather(b, right, of_right, [slot, block], |b, lane, [slot, block]| {
+                gather(b, (right, cell_type), of_right, [slot, block], |b, lane, [slot, block]| {
                     let [_, k] = place_of_lane(b, lane, BLOCK);
                     [of_destination.coordinates(b, lane, slot)[0], weigh(b, [(block, BLOCK), (k, 1)])]
                 })
             });
             let matrices = [from_left, from_right, sums].map(|cells| b.vector(&cells));
             let sums = b.push(Op::Matrix(MatrixOp::MultiplyAccumulate), Type::F32.times(2), &matrices);
-            [0, 1].map(|cell| b.lane(sums, cell))
+            let next = b.add_const(block, 1);
+            let more = b.compare_const(IntCompare::ULt, next, (product.k / BLOCK).into());
+            (more, [next, b.lane(sums, 0), b.lane(sums, 1)])
         });
         for (slot, sum) in pair.into_iter().zip(sums) {
             destination.store(b, slot, sum);
@@ -258,7 +280,7 @@ fn multiply_fragments(b: &mut Builder, product: &Product, shares: [Share; 3]) ->
 /// Each bit of the lane moves the wanted slot by a fixed distance, whatever the counters are.
 fn gather(
     b: &mut Builder,
-    share: Share,
+    (share, ty): (Share, Type),
     fragments: Fragments,
     counters: [Value; 2],
     wants: impl Fn(&mut Builder, Value, [Value; 2]) -> [Value; 2],
@@ -286,12 +308,12 @@ fn gather(
     let [source, wanted] = holder(b, lane, counters);
     let [_, first] = holder(b, zero, counters);
     if stays {
-        return share.load_as(b, wanted, Type::F32);
+        return share.load_as(b, wanted, ty);
     }
-    distances.into_iter().fold(b.f32(0.0), |found, distance| {
+    distances.into_iter().fold(b.constant(ty, 0), |found, distance| {
         let slot = b.add(first, distance);
-        let offered = share.load_as(b, slot, Type::F32);
-        let received = b.push(Op::Simd(SimdOp::Shuffle, Group::Simd), Type::F32, &[offered, source]);
+        let offered = share.load_as(b, slot, ty);
+        let received = b.push(Op::Simd(SimdOp::Shuffle, Group::Simd), ty, &[offered, source]);
         let is_wanted = b.compare(IntCompare::Eq, slot, wanted);
         b.select(is_wanted, received, found)
     })

@@ -23,6 +23,7 @@
 //!
 //! `docs/tensors.md` says where the meanings come from.
 
+mod blocks;
 mod call;
 mod convolution;
 mod cooperative;
@@ -36,6 +37,7 @@ mod strided;
 
 use self::call::{Descriptors, TensorCall};
 use self::generation::Generation;
+use self::layout::Scheme;
 use crate::error::Result;
 use crate::ir::{Function, LibraryFunction, Module, Op, Rewrite, Value};
 use crate::metal::tensors::TensorFunction;
@@ -48,11 +50,11 @@ pub fn lower(f: &mut Function, input: Input) -> Result<bool> {
         return Ok(false);
     }
     let descriptors = Descriptors::find(f, module);
-    let generation = Generation::assumed_by(f, input, &descriptors)?;
+    let scheme = Scheme { generation: Generation::assumed_by(f, input, &descriptors)?, products: input.products };
     let mut replaced = false;
     f.rewrite(|b, value| {
         let Some(function) = callee(b.f, module, value) else { return Rewrite::Keep };
-        let lowered = lower_call(&mut TensorCall::new(b, value, &descriptors), function, generation);
+        let lowered = lower_call(&mut TensorCall::new(b, value, &descriptors), function, scheme);
         replaced |= lowered.is_some();
         lowered.unwrap_or(Rewrite::Keep)
     });
@@ -60,14 +62,14 @@ pub fn lower(f: &mut Function, input: Input) -> Result<bool> {
 }
 
 /// Gives `None` for a form whose meaning is not known, as does each lowering that it calls.
-fn lower_call(call: &mut TensorCall, function: TensorFunction, generation: Generation) -> Option<Rewrite> {
+fn lower_call(call: &mut TensorCall, function: TensorFunction, scheme: Scheme) -> Option<Rewrite> {
     match function {
         TensorFunction::Strided(method) => strided::lower(call, method),
         TensorFunction::MultiplyStrided { left, right, destination } => {
-            matmul::lower_strided(call, [left, right], destination, generation)
+            matmul::lower_strided(call, [left, right], destination, scheme)
         }
-        TensorFunction::MultiplyCooperative(elements) => matmul::lower_cooperative(call, elements, generation),
-        TensorFunction::MatrixMethod(method) => matmul::lower_method(call, method, generation),
+        TensorFunction::MultiplyCooperative(elements) => matmul::lower_cooperative(call, elements, scheme),
+        TensorFunction::MatrixMethod(method) => matmul::lower_method(call, method, scheme),
         TensorFunction::Convolve { source, weights, destination } => {
             convolution::lower(call, source, weights, destination)
         }

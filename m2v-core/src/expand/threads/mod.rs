@@ -31,7 +31,7 @@ use self::accesses::Accesses;
 use self::stretch::Stretch;
 use crate::analysis::divergence::Divergence;
 use crate::error::Result;
-use crate::ir::{Cfg, Function, Group, Op, Scope};
+use crate::ir::{Cfg, Function, Group, Machine, Op, Scope, SubgroupOp};
 use crate::state::{Input, Lockstep, Probes, Skipping, Traits};
 
 pub fn order_threads(f: &mut Function, input: Input, probes: &Probes) -> Result<Traits> {
@@ -79,6 +79,7 @@ fn survey(f: &Function, cfg: &Cfg) -> (Traits, bool) {
                 traits.exchanges = true;
                 traits.spans_simd_group = true;
             }
+            Op::Machine(Machine::Subgroup(SubgroupOp::MatrixProduct(_))) => traits.uses_units = true,
             Op::Barrier(Scope::SimdGroup, _) => {
                 traits.simd_barriers = true;
                 traits.spans_simd_group = true;

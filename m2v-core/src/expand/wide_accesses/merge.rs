@@ -8,7 +8,7 @@
 //! time and falls back on narrow accesses. [`versions`] moves such tests out of loops.
 //!
 //! **Needs** scalar accesses, with the barriers of `threads` in place, since nothing moves across those.
-//! **Leaves** loads and stores of vectors. It leaves alone all memory but buffers, and any function that casts between
+//! **Leaves** loads and stores of vectors. It leaves alone thread memory, threadgroup memory except in the form with matrix units, and any function that casts between
 //! address spaces.
 //!
 //! ```text
@@ -21,7 +21,10 @@ use super::{Access, versions};
 use crate::analysis::addresses::{self, Terms};
 use crate::analysis::alignment::{self, Alignment, Pointee};
 use crate::contract::BUFFER_ALIGNMENT;
-use crate::ir::{Behaviour, BlockId, Builder, Cast, Cfg, Function, Map, Op, Rewrite, Role, Space, Table, Type, Value};
+use crate::ir::{
+    Behaviour, BlockId, Builder, Cast, Cfg, Function, Map, Memories, Op, Rewrite, Role, Scope, Space, Table, Type,
+    Value,
+};
 use crate::state::Input;
 
 // These two keep the search linear.
@@ -46,7 +49,9 @@ pub fn merge(f: &mut Function, input: Input) {
                     trusts_no_alias &= !f.ty(f.arg(value, 0)).points_to_buffer()
                 }
                 Op::Load { .. } | Op::Store { .. } => {
-                    let Some(access) = Access::of(f, value).filter(|access| access.is_mergeable()) else { continue };
+                    let Some(access) = Access::widenable(f, value, input).filter(|access| access.is_mergeable()) else {
+                        continue;
+                    };
                     let kind = access.ty.store_size() << (16 * u32::from(access.writes));
                     twice |= once & kind;
                     once |= kind;
@@ -113,10 +118,14 @@ impl Search<'_> {
     fn scan(&mut self, block: BlockId) {
         self.block = block;
         for &value in &self.f.blocks[block].insts {
-            match (Access::of(self.f, value), self.f.op(value)) {
+            match (Access::widenable(self.f, value, self.input), self.f.op(value)) {
                 (Some(access), _) => self.visit(access),
                 // A store to other memory cannot touch a buffer.
                 (None, Op::Store { .. }) => {}
+                // Until a barrier names device memory, plain accesses to it have no order.
+                (None, Op::Barrier(Scope::SimdGroup, Memories::THREADGROUP)) => {
+                    self.close(|this, group| this.is_shared(group.members[0].access))
+                }
                 (None, op) if op.behaviour() == Behaviour::Effect => self.close(|_, _| true),
                 _ => {}
             }
@@ -127,7 +136,7 @@ impl Search<'_> {
     /// Closes the groups that cannot move across an access, and adds it to its own.
     fn visit(&mut self, access: Access) {
         let pointee = self.alignments[access.pointer].pointee;
-        let address = (matches!(pointee, Pointee::Buffer(_)) && access.is_mergeable())
+        let address = (matches!(pointee, Pointee::Buffer(_) | Pointee::Shared(_)) && access.is_mergeable())
             .then(|| addresses::split(self.f, access.pointer, &|value| self.alignments[value].sure_zeros.into()))
             .flatten();
         let belongs = |group: &AccessGroup| {
@@ -143,6 +152,7 @@ impl Search<'_> {
         };
         self.close(|this, group| {
             (access.writes || group.members[0].access.writes)
+                && this.is_shared(group.members[0].access) == this.is_shared(access)
                 && this.may_overlap(group.pointee, pointee)
                 && !belongs(group)
         });
@@ -155,6 +165,10 @@ impl Search<'_> {
             let oldest = self.open.remove(0);
             self.cut(oldest.members);
         }
+    }
+
+    fn is_shared(&self, access: Access) -> bool {
+        self.f.ty(access.pointer).space() == Some(Space::THREADGROUP)
     }
 
     fn may_overlap(&self, left: Pointee, right: Pointee) -> bool {

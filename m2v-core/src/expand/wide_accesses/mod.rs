@@ -11,9 +11,10 @@ mod versions;
 pub use merge::merge;
 pub use unroll::unroll;
 
-use crate::ir::{Function, Op, Type, Value};
+use crate::ir::{Function, Op, Space, Type, Value};
+use crate::state::{Input, Products};
 
-/// A load or store of a number in a buffer.
+/// A load or store of a number.
 #[derive(Clone, Copy)]
 struct Access {
     inst: Value,
@@ -27,13 +28,26 @@ struct Access {
 impl Access {
     #[inline]
     fn of(f: &Function, inst: Value) -> Option<Self> {
+        Self::anywhere(f, inst).filter(|access| f.ty(access.pointer).points_to_buffer())
+    }
+
+    /// With matrix units, threadgroup memory can have wide views too.
+    #[inline]
+    fn widenable(f: &Function, inst: Value, input: Input) -> Option<Self> {
+        Self::anywhere(f, inst).filter(|access| {
+            let ty = f.ty(access.pointer);
+            ty.points_to_buffer() || input.products == Products::OnUnits && ty.space() == Some(Space::THREADGROUP)
+        })
+    }
+
+    #[inline]
+    fn anywhere(f: &Function, inst: Value) -> Option<Self> {
         let (ty, align, writes) = match f.op(inst) {
             Op::Load { align, .. } => (f.ty(inst), align, false),
             Op::Store { align, .. } => (f.ty(f.arg(inst, 1)), align, true),
             _ => return None,
         };
-        let pointer = f.arg(inst, 0);
-        f.ty(pointer).points_to_buffer().then_some(Self { inst, pointer, ty, align, writes })
+        Some(Self { inst, pointer: f.arg(inst, 0), ty, align, writes })
     }
 
     /// Whether it moves one integer or float of 1, 2, 4 or 8 bytes.

@@ -11,7 +11,7 @@ impl Binary {
     }
 
     /// The bits above `bits` of the result are arbitrary. An undefined result is zero.
-    fn apply(self, left: u64, right: u64, bits: u32) -> u64 {
+    pub(crate) fn apply(self, left: u64, right: u64, bits: u32) -> u64 {
         let signed_left = sign_extend(left, bits);
         let signed_right = sign_extend(right, bits);
         match self {
@@ -77,7 +77,7 @@ impl IntCompare {
         }
     }
 
-    pub(super) fn holds(self, left: u64, right: u64, bits: u32) -> bool {
+    pub(crate) fn holds(self, left: u64, right: u64, bits: u32) -> bool {
         let order = if self.unsigned() == self {
             left.cmp(&right)
         } else {

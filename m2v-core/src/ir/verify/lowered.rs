@@ -60,6 +60,10 @@ impl Typing<'_> {
             SubgroupOp::QuadBroadcast => {
                 self.is(&[I32, I32], I32) && self.f.bits_of(self.args[1]).is_some_and(|place| place < 4)
             }
+            SubgroupOp::MatrixProduct(unit) => {
+                let (words, sums) = (4 + 2 * unit.column_blocks(), 4 * unit.column_blocks());
+                self.is(&[vec![I32; words], vec![Type::F32; sums]].concat(), Type::F32.times(sums as u32))
+            }
             SubgroupOp::Ballot => self.is(&[Type::BOOL], I32.times(4)),
             SubgroupOp::Reduce(reduction, _) => {
                 matches!(self.ty, I32 | Type::F32) && self.alike(1) && reduces(reduction, self.ty)

@@ -161,7 +161,13 @@ impl Typing<'_> {
                     && void
             }
             Op::Matrix(MatrixOp::MultiplyAccumulate) => {
-                count == 3 && is_matrix(ty) && args.iter().all(|&arg| is_matrix(f.ty(arg)))
+                let is_read = |ty: Type, cells| is_matrix(ty) || ty.is_float() && ty.lanes() == cells;
+                (count == 3 || count == 5 && is_read(self.at(3), 8) && is_read(self.at(4), 16))
+                    && is_matrix(ty)
+                    && args[..3].iter().all(|&arg| is_matrix(f.ty(arg)))
+            }
+            Op::Matrix(MatrixOp::PackedProduct(_)) => {
+                count == 3 && is_matrix(ty) && self.all(&args[..2], Type::I32) && is_matrix(self.at(2))
             }
             Op::TileCopy { align, .. } => {
                 let is_tile = |tile: &[Value]| f.ty(tile[0]).is_pointer() && self.all(&tile[1..], Type::I64);

@@ -12,7 +12,7 @@ use crate::ir::{
     Atomic, Binary, Builder, Edge, Function, IntCompare, Machine, Op, Sign, Terminator, Type, Value, ViewId,
 };
 use crate::state::{Memory, Storage};
-use crate::target::Target;
+use crate::target::{Feature, Target};
 
 /// A constant part of an offset up to this size is added to the index, so that accesses share the rest.
 const NEAR: u64 = 1 << 20;
@@ -123,6 +123,21 @@ impl<'a> Cell<'a> {
             Some((aligned, wide)) => self.read_either_way(b, ty, aligned, [wide, align]),
             None => self.read(b, ty, align),
         };
+        // Drivers read a pair of halves as it is, but would take a word apart for each of its halves alone.
+        let is_shared = matches!(self.storage(), Storage::Shared(_));
+        if is_shared
+            && ty.lane() == Type::F16
+            && ty.lanes().is_multiple_of(2)
+            && self.target.allows(Feature::ShaderFloat16)
+        {
+            let mut halves = Vec::new();
+            for start in (0..16 * ty.lanes()).step_by(32) {
+                let word = gather(b, parts.iter().copied(), start, Type::I32);
+                let pair = b.bitcast(word, Type::F16.times(2));
+                halves.extend([b.lane(pair, 0), b.lane(pair, 1)]);
+            }
+            return b.vector(&halves);
+        }
         let lanes: Vec<Value> =
             (0..ty.lanes()).map(|lane| gather(b, parts.iter().copied(), lane * ty.bits(), ty.lane())).collect();
         b.vector(&lanes)

@@ -37,20 +37,20 @@ use crate::ir::{
     Rewrite, Sign, Space, Terminator, Type, Value, print,
 };
 use crate::reflect::DeclineReason;
-use crate::state::{HandleOrigin, Input, Probes, Relaxations, Resources, Stop};
+use crate::state::{HandleOrigin, Input, Plan, Probes, Resources, Stop};
 
 pub fn lower(
     f: &mut Function,
     input: Input,
     probes: &Probes,
-    relaxed: Relaxations,
+    plan: Plan,
     resources: &mut Resources,
 ) -> Result<(), Stop> {
     let roots = Roots::trace(f, input, probes)?;
-    if roots.needs_addresses() && !relaxed.addresses {
+    if roots.needs_addresses() && !plan.relaxed.addresses {
         return Err(Stop::Declined(DeclineReason::UntracedPointer));
     }
-    let placements = storage::place_all(f, &roots, input, relaxed, resources)?;
+    let placements = storage::place_all(f, &roots, input, plan, resources)?;
     let identities = Identities::new(f, &roots, &mut resources.memory);
     let mut pass = Pointers { parts: Parts::new(f), roots: &roots, placements, identities, input, resources };
     Ok(f.lower(&mut pass)?)

@@ -2,7 +2,8 @@
 //!
 //! Several variables may share a buffer's binding, so a buffer gets a view for each width of access. Threadgroup and
 //! thread memory cannot be aliased in that way, so each such root is one array whose elements are as wide as its
-//! narrowest store. So is a buffer, where the profile has no aliases. In the `raw` tier every root is an array of words.
+//! narrowest store, unless threadgroup memory is [overlaid](Memory::overlays_shared). So is a buffer, where the profile
+//! has no aliases. In the `raw` tier every root is an array of words.
 
 use super::identity::made_up_base;
 use crate::analysis::roots::{Root, RootId, RootInfo, Roots};
@@ -12,11 +13,17 @@ use crate::ir::{Contents, Function, Global, Op, Role, Scope, Space, Table, Type}
 use crate::limits;
 use crate::metal::Stage;
 use crate::reflect::DeclineReason;
-use crate::state::{Input, Memory, Relaxations, Resources, SharedLength, Stop, Storage, StorageId};
+use crate::state::{Input, Memory, Plan, Relaxations, Resources, SharedLength, Stop, Storage, StorageId};
 use crate::target::Feature;
 
 /// So many words of a constant table count against the budget as one value.
 const WORDS_PER_VALUE: usize = 4;
+
+const OVERLAY_FEATURES: [Feature; 3] = [
+    Feature::WorkgroupMemoryExplicitLayout,
+    Feature::WorkgroupMemoryExplicitLayout8BitAccess,
+    Feature::WorkgroupMemoryExplicitLayout16BitAccess,
+];
 
 /// How a storage is cut into elements.
 #[derive(Clone, Copy)]
@@ -106,7 +113,7 @@ pub fn place_all(
     f: &mut Function,
     roots: &Roots,
     input: Input,
-    relaxed: Relaxations,
+    plan: Plan,
     resources: &mut Resources,
 ) -> Result<Placements, Stop> {
     let mut widths_of = Table::filled(roots.sets.roots.len(), Widths::default());
@@ -131,12 +138,17 @@ pub fn place_all(
     if !input.profile().has_aliases {
         order_buffers(f, roots, input, &mut widths_of);
     }
+    let arguments = roots.sets.roots.values().filter(|info| matches!(info.root, Root::Threadgroup(_))).count();
+    resources.memory.overlays_shared = plan.uses_units
+        && !plan.relaxed.raw
+        && arguments <= 1
+        && OVERLAY_FEATURES.iter().all(|&feature| input.options.target().allows(feature));
     let mut placed = Table::default();
     for (id, info) in roots.sets.roots.iter() {
         // A buffer that is only compared still has its offset.
         let needed = widths_of[id].is_used() || matches!(info.root, Root::Buffer(_));
         let placement =
-            if needed { Some(place(f, roots, info, widths_of[id], input, relaxed, resources)?) } else { None };
+            if needed { Some(place(f, roots, info, widths_of[id], input, plan.relaxed, resources)?) } else { None };
         let is_identified = roots.real_addresses || roots.sets.members(roots.compared).contains(&id);
         if let Some(placed) =
             placement.filter(|_| input.options.buffer_offsets && !widths_of[id].is_used() && is_identified)
@@ -236,6 +248,9 @@ fn place(
             }
             let length = length_of(global.size.into())?;
             match global.space {
+                Space::THREADGROUP if resources.memory.overlays_shared => {
+                    Storage::Shared(SharedLength::Bytes((length * unit).next_multiple_of(BUFFER_ALIGNMENT)))
+                }
                 // Metal's threadgroup variables start undefined, whatever a constructor left in the IR.
                 Space::THREADGROUP => Storage::Shared(SharedLength::Elements(length)),
                 _ if usage.stores != 0 || usage.atomics => {
@@ -258,6 +273,7 @@ fn place(
             return Err(Error::unsupported("threadgroup memory outside a kernel").into());
         }
         _ if raw => shared_words,
+        Storage::Shared(_) if resources.memory.overlays_shared => Elements::Views,
         Storage::Shared(_) if unit < 4 && usage.atomics => return Err(Stop::Declined(DeclineReason::MixedAtomics)),
         Storage::Shared(_) if lacks(unit, Feature::ShaderInt8, Feature::ShaderInt16) => {
             return Err(Stop::Declined(DeclineReason::NarrowStorage));
