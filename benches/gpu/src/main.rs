@@ -1,8 +1,10 @@
 //! Times translated shaders on a GPU, against their GLSL twins and PyTorch's CUDA kernels.
 //!
 //! It needs the corpus, `glslangValidator`, subgroups of 32, and for the CUDA column `python3` with PyTorch.
-//! With the argument `source`, it instead times kernels from Metal source against those from Apple's build.
+//! With the argument `source`, it instead times kernels from Metal source against those from Apple's build. With
+//! `products`, it times products of halves with and without the matrix units.
 
+mod products;
 mod twins;
 mod workloads;
 
@@ -16,11 +18,13 @@ use m2v_verify::device::{Device, Error, Settings, Timing};
 use workloads::Kernel;
 
 /// Each round makes a pipeline, and runs it over and over.
-const ROUNDS: u32 = 5;
+const ROUNDS: u32 = 3;
 /// An idle GPU takes a moment to raise its clock.
-const ROUND_LENGTH: Duration = Duration::from_millis(600);
+const ROUND_LENGTH: Duration = Duration::from_millis(300);
 /// A twin that is further off, over the whole output, does something else.
 const MOST_DIFFERENCE: f64 = 1e-3;
+/// Rounding a result to bfloat changes it by half of this.
+const MOST_ERROR: f64 = 4e-3;
 
 fn main() -> Result<(), Error> {
     // SAFETY: there is no other thread yet.
@@ -30,7 +34,8 @@ fn main() -> Result<(), Error> {
     match std::env::args().nth(1).as_deref() {
         None => against_twins(&device),
         Some("source") => against_apples_build(&device),
-        Some(other) => panic!("the only argument is `source`, not `{other}`"),
+        Some("products") => with_and_without_units(&device),
+        Some(other) => panic!("the argument is `source` or `products`, not `{other}`"),
     }
 }
 
@@ -47,6 +52,31 @@ fn against_apples_build(device: &Device) -> Result<(), Error> {
     for (kernel, from_source) in workloads::from_source() {
         let [ours, apples] = compare(device, &kernel, [from_source, kernel.native.clone()])?.map(|medians| medians.run);
         println!("| `{}` | {ours:.1} | {apples:.1} | {:.2} |", kernel.twin.name, ours / apples);
+    }
+    Ok(())
+}
+
+fn with_and_without_units(device: &Device) -> Result<(), Error> {
+    let cuda = cuda_times();
+    println!("| Kernel | With units, µs | Without, µs | Ratio | CUDA, µs | Ratio |\n|---|---|---|---|---|---|");
+    for products::Product { name, cuda: operation, library, entry, launch, output: (slot, format), answer } in
+        products::all()
+    {
+        let forms = workloads::translate(workloads::library(library), entry, &launch);
+        let shaders = [forms.matrix.expect("it has a form with units"), forms.native.unwrap_or(forms.shader)];
+        for shader in &shaders {
+            let result = &device.run(shader, &launch)?.buffers[&slot];
+            for (start, right) in &answer {
+                let found = format.from_bytes(&result[start * format.size()..][..right.len() * format.size()]);
+                let error = difference(right.iter().copied().zip(found));
+                assert!(error < MOST_ERROR, "{name} is off by {error} from {start} on");
+            }
+        }
+        let [with, without] =
+            measure(shaders, |shader, repeats| device.profile(shader, &launch, repeats))?.map(|medians| medians.run);
+        let against = |other: &f64| format!("{other:.0} | {:.2}", with / other);
+        let cuda = operation.and_then(|operation| cuda.get(operation)).map_or("|".to_owned(), against);
+        println!("| `{name}` | {with:.0} | {} | {cuda} |", against(&without));
     }
     Ok(())
 }
@@ -84,9 +114,14 @@ fn against_twins(device: &Device) -> Result<(), Error> {
 }
 
 fn assert_agree(name: &str, ours: &[f32], twin: &[f32]) {
-    let length = |values: &mut dyn Iterator<Item = f32>| values.map(|x| f64::from(x).powi(2)).sum::<f64>().sqrt();
-    let difference = length(&mut ours.iter().zip(twin).map(|(x, y)| x - y)) / length(&mut ours.iter().copied());
+    let difference = difference(ours.iter().zip(twin).map(|(&ours, &twin)| (ours.into(), twin.into())));
     assert!(difference < MOST_DIFFERENCE, "the two builds of {name} differ by {difference}");
+}
+
+/// The distance between two vectors, as a share of the first one's length.
+fn difference(pairs: impl Iterator<Item = (f64, f64)>) -> f64 {
+    let (apart, length) = pairs.fold((0.0, 0.0), |(apart, length), (x, y)| (apart + (x - y).powi(2), length + x * x));
+    f64::sqrt(apart / length)
 }
 
 /// The medians, in microseconds: of the run, and of making the pipeline.

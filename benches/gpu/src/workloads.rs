@@ -21,12 +21,14 @@ pub struct Kernel {
     pub output: u32,
 }
 
-fn library(name: &str) -> &'static [u8] {
+pub fn library(name: &str) -> &'static [u8] {
     corpus::bytes(name).expect("scripts/setup has fetched the corpus")
 }
 
-fn translate(library: &[u8], entry: &str, launch: &Launch) -> Translation {
+/// In every form, with the launch's constants folded in.
+pub fn translate(library: &[u8], entry: &str, launch: &Launch) -> Translation {
     let options = options(|options| {
+        options.matrix_units = true;
         let given = launch.arguments.constants.iter();
         options.constants = given.map(|(&index, value)| (ConstantKey::Index(index), value.clone())).collect();
     });
@@ -84,21 +86,24 @@ fn matrix_vector(a: &[f32], b: &[f32]) -> Kernel {
 }
 
 fn matrix_product(a: &[f32], b: &[f32], blank: &[f32]) -> Kernel {
-    let tiles = WIDTH / 64;
+    let launch = gemm_launch(WIDTH).buffer(0, a).buffer(1, b).buffer(3, blank);
+    kernel(twin!(matrix_product.comp), "steel_gemm_fused_nn_float32_float32_bm64_bn64_bk16_wm2_wn2", 3, launch)
+}
+
+/// MLX's product of two square matrices in tiles of 64, without the matrices.
+pub fn gemm_launch(side: u32) -> Launch {
+    let tiles = side / 64;
     let batch_strides = [0; 6];
     let swizzle = 0;
     let batch_dimensions = 1;
-    let parameters = [&[WIDTH; 6][..], &[tiles; 2], &batch_strides, &[swizzle, WIDTH / 16, batch_dimensions, 0]];
-    let mut launch = Launch::new(Grid::Threadgroups([tiles, tiles, 1]), [32, 2, 2])
-        .buffer(0, a)
-        .buffer(1, b)
-        .buffer(3, blank)
-        .buffer(4, &parameters.concat());
+    let parameters = [&[side; 6][..], &[tiles; 2], &batch_strides, &[swizzle, side / 16, batch_dimensions, 0]];
+    let launch = Launch::new(Grid::Threadgroups([tiles, tiles, 1]), [32, 2, 2]).buffer(4, &parameters.concat());
     // No batch and no addend, and every dimension a multiple of its tile's.
-    for (index, value) in [(10, false), (100, false), (110, false), (200, true), (201, true), (202, true)] {
-        launch = launch.constant(index, ConstantValue::Bool(value));
-    }
-    kernel(twin!(matrix_product.comp), "steel_gemm_fused_nn_float32_float32_bm64_bn64_bk16_wm2_wn2", 3, launch)
+    with_flags(launch, &[(10, false), (100, false), (110, false), (200, true), (201, true), (202, true)])
+}
+
+pub fn with_flags(launch: Launch, constants: &[(u32, bool)]) -> Launch {
+    constants.iter().fold(launch, |launch, &(index, value)| launch.constant(index, ConstantValue::Bool(value)))
 }
 
 /// Eight blurred boxes, each over most of a 1920 by 1080 target.

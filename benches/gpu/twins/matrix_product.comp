@@ -1,5 +1,5 @@
 // A threadgroup makes 64 x 64 cells, 16 of the inner dimension at a time. Each of its four subgroups
-// holds 4 x 4 matrices of 8 x 8 in Metal's lane layout, and multiplies them by shuffles.
+// holds 4 x 4 matrices of 8 x 8 in Metal's lane layout, and a lane reads the row and columns that it needs.
 layout(local_size_x = 128) in;
 FLOATS(0, readonly, a)
 FLOATS(1, readonly, b)
@@ -26,19 +26,10 @@ void main() {
             b_tile[thread / 8 * B_ROW + thread % 8 * 8 + i] = from_b[i / 4][i % 4];
         }
         barrier();
-        UNROLLED(step, 2) {
-            float a_rows[4][8];
-            vec2 b_columns[4][8];
-            UNROLLED(i, 4) {
-                uint in_a = (row + 16 * i) * A_ROW + 8 * step + cell_column;
-                uint in_b = (8 * step + cell_row) * B_ROW + column + 16 * i;
-                vec2 own_a = vec2(a_tile[in_a], a_tile[in_a + 1]), own_b = vec2(b_tile[in_b], b_tile[in_b + 1]);
-                UNROLLED(k, 8) {
-                    a_rows[i][k] = subgroupShuffle(own_a[k & 1], (lane & 22) | (k >> 2 << 3) | (k >> 1 & 1));
-                    b_columns[i][k] = subgroupShuffle(own_b, (lane & 9) | (k >> 2 << 4) | (k & 3) << 1);
-                }
-            }
-            UNROLLED(i, 4) UNROLLED(j, 4) UNROLLED(k, 8) sums[i][j] = fma(vec2(a_rows[i][k]), b_columns[j][k], sums[i][j]);
+        UNROLLED(k, 16) UNROLLED(j, 4) {
+            uint in_b = k * B_ROW + column + 16 * j;
+            vec2 columns = vec2(b_tile[in_b], b_tile[in_b + 1]);
+            UNROLLED(i, 4) sums[i][j] = fma(vec2(a_tile[(row + 16 * i) * A_ROW + k]), columns, sums[i][j]);
         }
     }
     UNROLLED(i, 4) UNROLLED(j, 4) UNROLLED(cell, 2) {
