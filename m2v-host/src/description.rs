@@ -177,7 +177,7 @@ impl fmt::Display for Slot {
             Self::Texture(index) => write!(f, "texture({index})"),
             Self::Sampler(index) => write!(f, "sampler({index})"),
             Self::Color(index) => write!(f, "color({index})"),
-            Self::Attribute(index) => write!(f, "the buffer of attribute({index})"),
+            Self::Attribute(index) => write!(f, "attribute({index})"),
             Self::StageInIndices => f.write_str("the indices of stage_in"),
             Self::TessellationFactors => f.write_str("the tessellation factors"),
             Self::Imageblock => f.write_str("the imageblock"),
@@ -351,6 +351,7 @@ pub enum State {
     ViewportCount,
     Attribute(u32),
     TextureLacksAlpha(u32),
+    TextureLayers(u32),
     StageInRegion,
 }
 
@@ -365,6 +366,7 @@ impl fmt::Display for State {
             Self::ViewportCount => f.write_str("viewport_count"),
             Self::Attribute(index) => write!(f, "attribute({index}, ..)"),
             Self::TextureLacksAlpha(index) => write!(f, "texture_lacks_alpha({index}, ..)"),
+            Self::TextureLayers(index) => write!(f, "texture_layers({index}, ..)"),
             Self::StageInRegion => f.write_str("stage_in_region"),
         }
     }

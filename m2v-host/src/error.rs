@@ -132,13 +132,17 @@ pub enum Fault {
     NeedsBufferOffsets { offset: u64, alignment: u64 },
     /// More of the buffer follows the offset than one descriptor can reach.
     TooLong { bytes: u64, limit: u64 },
-    /// The bound range, rounded up to 16 bytes, passes the end of the buffer.
-    Unpadded { size: u64 },
+    /// The bound range, rounded up to a multiple, passes the end of the buffer.
+    Unpadded { size: u64, multiple: u64 },
+    /// The buffer or texture of wgpu's was made without this usage.
+    Usage(&'static str),
+    /// For wgpu, the buffer is also bound to another argument, and only one of the two is writable.
+    Aliased,
     /// The function takes the addresses of its buffers, and this one has none.
     NeedsAddress,
     /// The texture has another type of view, or one sample where it needs several, or the reverse.
     ViewType,
-    /// The texture's format has another kind of texel than this, or is not the one that the function needs.
+    /// The format has another kind of texel than this, or is not the one that the function needs.
     Format(Scalar),
     /// The pipeline was told otherwise about the alpha of the texture's format.
     Alpha,
@@ -166,14 +170,19 @@ impl fmt::Display for Fault {
             Self::NeedsBufferOffsets { offset, alignment } => {
                 write!(f, "the offset {offset} is no multiple of {alignment}, which needs the setting `buffer-offsets`")
             }
-            Self::TooLong { bytes, limit } => write!(
-                f,
-                "it reaches {bytes} bytes, and `maxStorageBufferRange` allows {limit}: bind a slice of the buffer"
-            ),
-            Self::Unpadded { size } => write!(f, "the buffer's size, {size}, must be rounded up to a multiple of 16"),
+            Self::TooLong { bytes, limit } => {
+                write!(f, "it reaches {bytes} bytes, and one binding may reach {limit}: bind a slice of the buffer")
+            }
+            Self::Unpadded { size, multiple } => {
+                write!(f, "the buffer's size, {size}, must be rounded up to a multiple of {multiple}")
+            }
+            Self::Usage(usage) => write!(f, "it needs the usage {usage}"),
+            Self::Aliased => {
+                f.write_str("wgpu binds one buffer as both writable and read-only only with the setting `in-place`")
+            }
             Self::NeedsAddress => f.write_str("the function takes its address, so the buffer needs `with_address`"),
             Self::ViewType => f.write_str("the texture has another type of view, or another number of samples"),
-            Self::Format(scalar) => write!(f, "the texture's format is not the {} one that it needs", scalar.name()),
+            Self::Format(scalar) => write!(f, "the format is not one of the {} formats that it takes", scalar.name()),
             Self::Alpha => f.write_str("the texture's format contradicts `texture_lacks_alpha`"),
             Self::Layout => f.write_str("a writable texture must be in the layout GENERAL"),
             Self::Comparison(compares) => write!(f, "the sampler's `compareEnable` must be {compares}"),

@@ -42,6 +42,12 @@ macro_rules! adopt {
             $crate::adopt!(@takes $crate::Specialization);
             $crate::adopt!(@takes &$crate::Specialization);
 
+            impl $crate::Index for generated::Variable {
+                fn key(&self) -> $crate::Key<'_> {
+                    $crate::Key::Slot($crate::Slot::Attribute(self.location))
+                }
+            }
+
             impl $crate::Index for generated::Binding {
                 fn key(&self) -> $crate::Key<'_> {
                     let slot = self.slot.and_then(|index| match self.handle {

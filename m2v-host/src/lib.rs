@@ -27,11 +27,13 @@
 //! # Ok(()) } }
 //! ```
 //!
+//! With the feature `wgpu`, the module of that name does the same for a wgpu device.
+//!
 //! A mistake is an [`Error`], before anything is recorded. The manual is `docs/host.md` in the repository.
 
 #![warn(clippy::undocumented_unsafe_blocks, clippy::print_stdout, clippy::print_stderr)]
 // The checks are shared by the APIs, and each uses a part of them.
-#![cfg_attr(not(feature = "ash"), allow(dead_code))]
+#![cfg_attr(not(feature = "ash"), allow(dead_code, unused_imports, unused_macros))]
 
 mod bytes;
 pub mod description;
@@ -49,6 +51,9 @@ mod table;
 mod translated;
 #[cfg(feature = "ash")]
 mod vulkan;
+#[cfg(feature = "wgpu")]
+pub mod wgpu;
+mod window;
 
 #[cfg(feature = "ash")]
 pub use ash;

@@ -1,8 +1,11 @@
 //! Checks that some stages make a graphics pipeline.
 
-use crate::description::{Form, Stage, Variable};
-use crate::error::{Error, ErrorKind, Result};
+use crate::description::{Binding, Form, Slot, Stage, State, Variable};
+use crate::error::{Error, ErrorKind, Fault, Result};
+use crate::numbers::LACKS_ALPHA_ID;
 use crate::shader::Shader;
+use crate::specialization::Values;
+use crate::table::unsuitable;
 
 impl Stage {
     /// Which argument table it has, which is also its descriptor set.
@@ -42,6 +45,21 @@ pub(crate) fn check_stages(stages: &[(&Shader, &Form)]) -> Result<()> {
     let unmatched = varyings(form).iter().find(|input| !outputs.iter().any(|output| meets(output, input)));
     unmatched
         .map_or(Ok(()), |input| Err(Error::from(ErrorKind::MissingVarying(input.name.clone())).of(fragment.name())))
+}
+
+/// A pipeline is made before its textures are known, so they must be as it was told. `lacks_alpha` looks at `texture(n)`.
+pub(crate) fn check_alphas(form: &Form, values: &Values, lacks_alpha: impl Fn(u32) -> Option<bool>) -> Result<()> {
+    for state in &form.state {
+        if let &State::TextureLacksAlpha(index) = state
+            && lacks_alpha(index).is_some_and(|lacks| lacks != (values.word(LACKS_ALPHA_ID + index) != 0))
+        {
+            let slot = Slot::Texture(index);
+            let holds_it =
+                |it: &&Binding| it.slot.is_some_and(|first| (0..it.count).any(|at| first.element(at) == slot));
+            return Err(unsuitable(form.bindings.iter().find(holds_it).map_or("", |it| &it.name), slot, Fault::Alpha));
+        }
+    }
+    Ok(())
 }
 
 fn varyings(form: &Form) -> &[Variable] {

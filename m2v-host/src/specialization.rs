@@ -1,9 +1,9 @@
 //! Function constants and the pipeline's state, and their checks against a shader.
 
-use crate::description::{Binding, Constant, Form, Scalar, State};
+use crate::description::{Binding, Constant, Form, Scalar, Slot, State};
 use crate::error::{Error, ErrorKind, Result};
 use crate::numbers::*;
-use crate::shader::Shader;
+use crate::shader::{Shader, Takes};
 
 /// Metal's `MTLFunctionConstantValues`, and what else a pipeline's stage may have to be told.
 ///
@@ -192,7 +192,12 @@ impl Specialization {
 
     /// Whether the format of `texture(index)` has no alpha. The compute encoder sees that for itself.
     pub fn texture_lacks_alpha(self, index: u32, lacks_alpha: bool) -> Self {
-        self.words(LACKS_ALPHA_ID.saturating_add(index), &[lacks_alpha.into()])
+        if Slot::Texture(index).exists() { self.words(LACKS_ALPHA_ID + index, &[lacks_alpha.into()]) } else { self }
+    }
+
+    /// For wgpu, the layers of the view at `texture(index)`. A dispatch takes those of the whole texture by default.
+    pub fn texture_layers(self, index: u32, layers: u32) -> Self {
+        if Slot::Texture(index).exists() { self.words(TEXTURE_LAYERS_ID + index, &[layers]) } else { self }
     }
 
     /// Where `attribute(index)` of a kernel or a patch lies in its buffer. `format` is a `VkFormat`.
@@ -230,7 +235,7 @@ impl Specialization {
     }
 }
 
-fn first_id(constant: &Constant) -> u32 {
+pub(crate) fn first_id(constant: &Constant) -> u32 {
     FIRST_CONSTANT_ID + (DEFINED_COMPONENT + 1) * constant.index
 }
 
@@ -266,6 +271,20 @@ impl Values {
         }
     }
 
+    /// A shader's constants, checked.
+    pub(crate) fn of<S: Takes<C>, C>(shader: &Shader, constants: C) -> Result<Self> {
+        let mut values = Self::default();
+        values.reset::<S, C>(shader, constants).map(|()| values)
+    }
+
+    /// The same, in the memory that this has.
+    pub(crate) fn reset<S: Takes<C>, C>(&mut self, shader: &Shader, constants: C) -> Result<()> {
+        self.0.clear();
+        S::put(constants, shader, self)
+            .and_then(|()| self.settle_constants(shader))
+            .map_err(|error| error.of(shader.name()))
+    }
+
     pub(crate) fn set_words(&mut self, first_id: u32, words: &[u32]) {
         for (position, word) in (0..).zip(words) {
             self.set_bytes(first_id + position, &word.to_ne_bytes());
@@ -286,7 +305,7 @@ impl Values {
     }
 
     /// Checks the function constants, and drops those that the shader lacks, which would make needless pipelines.
-    pub(crate) fn settle_constants(&mut self, shader: &Shader) -> Result<()> {
+    fn settle_constants(&mut self, shader: &Shader) -> Result<()> {
         let constants = shader.constants();
         self.0.retain(|entry| {
             let index = || (entry.id - FIRST_CONSTANT_ID) / (DEFINED_COMPONENT + 1);
@@ -337,6 +356,7 @@ impl Values {
             State::AmplificationCount => self.word(AMPLIFICATION_COUNT_ID) != 0,
             State::LayerCount => self.word(LAYER_COUNT_ID) != 0,
             State::ViewportCount => self.word(VIEWPORT_COUNT_ID) != 0,
+            State::TextureLayers(index) => self.get(TEXTURE_LAYERS_ID + index).is_some(),
             State::StageInRegion => true,
         };
         let unset = of_groups.chain(form.state.iter().copied()).find(|state| !is_set(state));

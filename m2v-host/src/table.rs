@@ -94,7 +94,7 @@ impl<R> Table<R> {
             }
             Key::Name(name) => {
                 let bindings = self.shaders.iter().flat_map(Shader::forms).flat_map(|form| &form.bindings);
-                let mut slots = bindings.filter(|binding| binding.name == name).filter_map(|binding| binding.slot);
+                let mut slots = bindings.filter_map(|binding| slot_by_name(binding, name));
                 slots.find(is_in_table).ok_or_else(|| ErrorKind::UnknownArgument(name.to_owned()))
             }
         };
@@ -157,6 +157,47 @@ impl<R> Table<R> {
         }
     }
 }
+
+/// The slot of the argument with this name, if the binding is that argument's.
+fn slot_by_name(binding: &Binding, name: &str) -> Option<Slot> {
+    let rest = binding.name.strip_prefix(name)?;
+    // For wgpu, an array is a binding for each element that is used, such as `layers[2]`.
+    let element = || rest.strip_prefix('[')?.strip_suffix(']')?.parse().ok();
+    match binding.slot? {
+        slot if rest.is_empty() => Some(slot),
+        Slot::Texture(index) => index.checked_sub(element()?).map(Slot::Texture),
+        Slot::Sampler(index) => index.checked_sub(element()?).map(Slot::Sampler),
+        _ => None,
+    }
+}
+
+/// Defines the setters that take no resource, for a type whose `table()` gives its [`Table`].
+macro_rules! byte_setters {
+    () => {
+        /// Metal's `setBytes`. A single value must have exactly its size, and an array a whole number of elements.
+        pub fn bytes(&mut self, index: impl $crate::Index, value: &(impl $crate::Bytes + ?Sized)) -> &mut Self {
+            self.table().set_bytes(index.key(), value, $crate::table::Length::Exact);
+            self
+        }
+
+        /// The same for more bytes than the argument's type has, as for a struct that ends in an open array.
+        pub fn oversized_bytes(
+            &mut self,
+            index: impl $crate::Index,
+            value: &(impl $crate::Bytes + ?Sized),
+        ) -> &mut Self {
+            self.table().set_bytes(index.key(), value, $crate::table::Length::AtLeast);
+            self
+        }
+
+        /// Binds nil to `buffer(index)`. The function may compare it with null, but must not access it.
+        pub fn nil_buffer(&mut self, index: impl $crate::Index) -> &mut Self {
+            self.table().set(index.key(), $crate::Slot::Buffer, [None]);
+            self
+        }
+    };
+}
+pub(crate) use byte_setters;
 
 pub(crate) fn unsuitable(name: &str, slot: Slot, fault: Fault) -> Error {
     ErrorKind::WrongArgument { name: name.to_owned(), slot, fault }.into()

@@ -20,27 +20,7 @@ macro_rules! setters {
             self
         }
 
-        /// Metal's `setBytes`. A single value must have exactly its size, and an array a whole number of elements.
-        pub fn bytes(&mut self, index: impl $crate::Index, value: &(impl $crate::Bytes + ?Sized)) -> &mut Self {
-            self.table().set_bytes(index.key(), value, $crate::table::Length::Exact);
-            self
-        }
-
-        /// The same for more bytes than the argument's type has, as for a struct that ends in an open array.
-        pub fn oversized_bytes(
-            &mut self,
-            index: impl $crate::Index,
-            value: &(impl $crate::Bytes + ?Sized),
-        ) -> &mut Self {
-            self.table().set_bytes(index.key(), value, $crate::table::Length::AtLeast);
-            self
-        }
-
-        /// Binds nil to `buffer(index)`. The function may compare it with null, but must not access it.
-        pub fn nil_buffer(&mut self, index: impl $crate::Index) -> &mut Self {
-            self.table().set(index.key(), $crate::Slot::Buffer, [None]);
-            self
-        }
+        $crate::table::byte_setters!();
 
         /// Metal's `setTexture`. `None` is nil.
         pub fn texture(&mut self, index: impl $crate::Index, texture: impl Into<Option<$crate::Texture>>) -> &mut Self {

@@ -9,9 +9,7 @@ use super::needs::{NULL_DESCRIPTOR, Needs};
 use crate::description::SamplerState;
 use crate::error::Result;
 use crate::numbers::BUFFER_ALIGNMENT;
-
-/// A module reaches less than 2 GiB of a buffer.
-const MOST_REACH: u64 = (1 << 31) - BUFFER_ALIGNMENT;
+use crate::window::{MOST_REACH, Reach};
 
 pub(super) struct Context {
     pub device: ash::Device,
@@ -21,18 +19,12 @@ pub(super) struct Context {
     samplers: Mutex<Vec<(SamplerState, vk::Sampler)>>,
 }
 
-/// Where the descriptor of a buffer may start, and how long it may be.
-#[derive(Clone, Copy)]
-pub(super) struct Reach {
-    pub alignment: u64,
-    pub bytes: u64,
-}
-
 impl Context {
     pub fn new(device: &ash::Device, needs: &Needs) -> Self {
         let support = needs.support();
         let reach = Reach {
             alignment: support.limit("minStorageBufferOffsetAlignment").max(BUFFER_ALIGNMENT),
+            padding: BUFFER_ALIGNMENT,
             bytes: support.limit("maxStorageBufferRange").min(MOST_REACH),
         };
         let has_null_descriptors = needs.has(NULL_DESCRIPTOR);

@@ -9,13 +9,14 @@ use super::context::Context;
 use super::hazards::Accesses;
 use super::layout::Layout;
 use super::needs::BUFFER_DEVICE_ADDRESS;
-use super::resources::{Buffer, Origin, Resource, View};
+use super::resources::{Buffer, Resource, View};
 use super::scratch::{Memory, Pools};
 use crate::description::{AddressTable, Binding, BufferType, Form, Holds, SamplerState, Slot, TextureType};
 use crate::error::{Error, Fault, Result};
 use crate::numbers::{BUFFER_SLOTS, HEAP_SET};
 use crate::specialization::Values;
 use crate::table::{Table, Value, unsuitable};
+use crate::window::Origin;
 
 enum Info {
     Buffer(vk::DescriptorBufferInfo),
@@ -148,24 +149,24 @@ impl Descriptors {
                 Ok(whole(stored))
             }
             Value::Resource(&Resource::Buffer(buffer, offset)) => {
-                let (first, length) = buffer.locate(offset)?;
+                let (first, length) = buffer.span.locate(offset)?;
                 of_type.check_range(first, length)?;
-                let origin = match of_type.offset_at {
-                    None => Origin::Argument,
-                    Some(_) if is_compared => Origin::Buffer,
-                    Some(_) => Origin::Slice,
-                };
-                let window = buffer.window(first, of_type.size, origin, context.reach)?;
-                self.origins.extend(is_compared.then_some((slot, buffer, window.info.offset)));
+                let origin = Origin::of(of_type.offset_at, is_compared);
+                let window = buffer.span.window(first, of_type.size, origin, context.reach)?;
+                self.origins.extend(is_compared.then_some((slot, buffer, window.start)));
                 if let Some(at) = of_type.offset_at {
                     self.push(at, &[window.offset]);
                 }
                 // A descriptor cannot be empty.
-                if window.info.range == 0 {
+                if window.length == 0 {
                     return Ok(whole(memory.store(&[])?));
                 }
-                self.accesses.add(buffer.region(window.info.offset, window.info.range), binding.written);
-                Ok(Info::Buffer(window.info))
+                self.accesses.add(buffer.region(window.start, window.length), binding.written);
+                Ok(Info::Buffer(vk::DescriptorBufferInfo {
+                    buffer: buffer.handle(),
+                    offset: window.start,
+                    range: window.length,
+                }))
             }
             Value::Resource(_) => Err(Fault::Kind.into()),
         }
@@ -237,7 +238,7 @@ impl Descriptors {
                     Some(Value::Bytes(bytes, _)) => (memory.store(bytes)?, 0),
                     _ => continue,
                 };
-                self.origins.push((slot, buffer, buffer.locate(offset).map_err(fail)?.0));
+                self.origins.push((slot, buffer, buffer.span.locate(offset).map_err(fail)?.0));
             }
             let Some(&(_, buffer, start)) = self.origins.iter().find(|origin| origin.0 == slot) else { continue };
             let number = match kind {

@@ -5,18 +5,16 @@ use ash::vk::{self, AccessFlags as Access, PipelineStageFlags as Stages};
 use super::arguments::setters;
 use super::hazards::{Hazards, Region};
 use super::kernels::Kernels;
-use super::resources::{Buffer, Resource};
+use super::resources::{Buffer, Resource, lacks_alpha};
 use super::scratch::Scratch;
-use crate::description::{Slot, State};
-use crate::error::{ErrorKind, Fault, Result, Suits, within};
+use crate::description::State;
+use crate::error::{ErrorKind, Result, within};
 use crate::grid::Grid;
 use crate::numbers::{LACKS_ALPHA_ID, REGION_ORIGIN_AT, THREADGROUP_LENGTH_ID, THREADGROUP_SIZE_ID};
 use crate::shader::{Shader, Takes};
 use crate::specialization::Values;
-use crate::table::{Table, Value};
-
-/// The size of a `VkDispatchIndirectCommand`.
-const INDIRECT_BYTES: u64 = 12;
+use crate::table::Table;
+use crate::window::INDIRECT_BYTES;
 
 /// The memory that an encoder works in. It is kept between encoders, so that a dispatch allocates nothing.
 #[derive(Default)]
@@ -66,10 +64,7 @@ impl<'a> Encoder<'a> {
         let position = cache.position(&shader)?;
         let shader = &cache.kernels[position].shader;
         recording.table.reset([shader]);
-        recording.values.0.clear();
-        S::put(constants, shader, &mut recording.values)
-            .and_then(|()| recording.values.settle_constants(shader))
-            .map_err(|error| error.of(shader.name()))?;
+        recording.values.reset::<S, C>(shader, constants)?;
         Ok(Call { encoder: self, position, region: None })
     }
 
@@ -201,8 +196,8 @@ impl Call<'_, '_> {
         let encoder = &mut *self.encoder;
         let Kernels { context, cache, recording: Recording { table, values, .. } } = encoder.kernels;
         let Scratch { memory, pools, descriptors } = encoder.scratch;
-        let indirect = indirect.map(|(buffer, offset)| locate_counts(buffer, offset).map_err(ErrorKind::WrongIndirect));
-        let indirect = indirect.transpose()?;
+        let indirect = indirect.map(|(buffer, offset)| buffer.span.locate_counts(offset).map(|first| (buffer, first)));
+        let indirect = indirect.transpose().map_err(ErrorKind::WrongIndirect)?;
         let counts = indirect.map(|(buffer, first)| buffer.region(first, INDIRECT_BYTES));
 
         values.set_words(THREADGROUP_SIZE_ID, &threadgroup);
@@ -244,22 +239,10 @@ impl Call<'_, '_> {
     }
 }
 
-fn locate_counts(buffer: Buffer, offset: u64) -> Suits<(Buffer, u64)> {
-    match buffer.locate(offset)? {
-        (first, _) if !first.is_multiple_of(4) => Err(Fault::Misaligned { offset: first, alignment: 4 }),
-        (_, given) if given < INDIRECT_BYTES => Err(Fault::Size { expected: INDIRECT_BYTES, given }),
-        (first, _) => Ok((buffer, first)),
-    }
-}
-
 /// Tells a kernel that reads a texture's alpha whether the format has one.
 fn set_alpha_flags(shader: &Shader, table: &Table<Resource>, values: &mut Values) {
     for state in shader.forms().iter().flat_map(|form| &form.state) {
         let &State::TextureLacksAlpha(index) = state else { continue };
-        let lacks_alpha = match table.get(Slot::Texture(index)) {
-            Some(Value::Resource(Resource::Texture(texture))) => texture.lacks_alpha(),
-            _ => false,
-        };
-        values.set_words(LACKS_ALPHA_ID + index, &[lacks_alpha.into()]);
+        values.set_words(LACKS_ALPHA_ID + index, &[lacks_alpha(table, index).unwrap_or(false).into()]);
     }
 }

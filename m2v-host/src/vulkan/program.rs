@@ -8,16 +8,15 @@ use super::arguments::Arguments;
 use super::context::Context;
 use super::layout::{Heap, Layout};
 use super::needs::passing;
-use super::resources::Resource;
+use super::resources::lacks_alpha;
 use super::scratch::Scratch;
 use super::stage::PipelineStage;
-use crate::description::{Form, Slot, Stage, State};
-use crate::error::{Fault, Result};
-use crate::numbers::LACKS_ALPHA_ID;
-use crate::pipeline::check_stages;
+use crate::description::{Form, Stage};
+use crate::error::Result;
+use crate::pipeline::{check_alphas, check_stages};
 use crate::shader::{Shader, Takes};
 use crate::specialization::Values;
-use crate::table::{Table, Value, unsuitable};
+use crate::table::Table;
 
 /// A shader in the form that was chosen for it.
 struct Specialized {
@@ -29,23 +28,6 @@ struct Specialized {
 impl Specialized {
     fn form(&self) -> &Form {
         &self.shader.forms()[self.form]
-    }
-
-    /// A pipeline is made before its textures are known, so they must be as it was told.
-    fn check_alphas(&self, table: &Table<Resource>) -> Result<()> {
-        for state in &self.form().state {
-            let &State::TextureLacksAlpha(index) = state else { continue };
-            let slot = Slot::Texture(index);
-            if let Some(Value::Resource(Resource::Texture(texture))) = table.get(slot)
-                && texture.lacks_alpha() != (self.values.word(LACKS_ALPHA_ID + index) != 0)
-            {
-                let binding = self.form().bindings.iter().find(|binding| {
-                    binding.slot.is_some_and(|first| (0..binding.count).any(|element| first.element(element) == slot))
-                });
-                return Err(unsuitable(binding.map_or("", |binding| &binding.name), slot, Fault::Alpha));
-            }
-        }
-        Ok(())
     }
 }
 
@@ -68,13 +50,10 @@ impl ProgramBuilder {
     /// else a stage may need, such as a mesh function's threadgroup.
     pub fn stage<S: Takes<C>, C>(mut self, shader: S, constants: C) -> Result<Self> {
         let shader = shader.shader();
-        let mut values = Values::default();
+        let values = Values::of::<S, C>(&shader, constants)?;
         let needs = &self.context.needs;
-        let forms = S::put(constants, &shader, &mut values).and_then(|()| {
-            values.settle_constants(&shader)?;
-            let check = |form: usize| needs.support().check_specialized(&shader.forms()[form], shader.stage(), &values);
-            passing(needs.forms(&shader)?, check)
-        });
+        let check = |form: usize| needs.support().check_specialized(&shader.forms()[form], shader.stage(), &values);
+        let forms = passing(needs.forms(&shader)?, check);
         let form = forms.map_err(|error| error.of(shader.name()))?[0];
         self.stages.push(Specialized { shader, form, values });
         Ok(self)
@@ -180,7 +159,7 @@ impl Program {
                 [&arguments.vertex, &arguments.fragment, &arguments.object][stage.shader.stage().table()];
             (descriptors
                 .add(&self.layout.context, (stage.form(), &stage.values), table, memory)
-                .and_then(|()| stage.check_alphas(table)))
+                .and_then(|()| check_alphas(stage.form(), &stage.values, |index| lacks_alpha(table, index))))
             .map_err(|error| error.of(stage.shader.name()))?;
         }
         descriptors.write(&self.layout, pools)?;

@@ -4,12 +4,12 @@ use std::ops::{Bound, RangeBounds};
 
 use ash::vk::{self, Handle};
 
-use super::context::Reach;
 use super::formats;
 use super::hazards::{Object, Region};
-use crate::description::{Scalar, TextureType};
+use crate::description::{Scalar, Slot, TextureType};
 use crate::error::{Fault, Suits};
-use crate::numbers::BUFFER_ALIGNMENT;
+use crate::table::{Table, Value};
+use crate::window::Span;
 
 /// What a slot can hold.
 #[derive(Clone, Copy)]
@@ -24,32 +24,18 @@ pub(super) enum Resource {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Buffer {
     handle: vk::Buffer,
-    size: u64,
-    start: u64,
-    /// Before `start` if a slice did not fit, which is reported when it is bound.
-    end: u64,
+    pub(super) span: Span,
     address: Option<vk::DeviceAddress>,
     /// What hazards are tracked on, and where in that the `VkBuffer` starts.
     home: (Object, u64),
 }
 
-/// The part of a buffer that a descriptor covers.
-#[derive(Clone, Copy)]
-pub(super) struct Window {
-    pub info: vk::DescriptorBufferInfo,
-    /// From its start to the argument's first byte.
-    pub offset: u32,
-}
-
-/// Where a descriptor should start.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Origin {
-    /// At the argument, since the module takes no offset.
-    Argument,
-    /// With the slice, since Metal lets a function reach back before its offset.
-    Slice,
-    /// With the whole buffer, so that a module can compare pointers into different slices.
-    Buffer,
+/// Whether the format of `texture(index)` has no alpha, if one is bound.
+pub(super) fn lacks_alpha(table: &Table<Resource>, index: u32) -> Option<bool> {
+    match table.get(Slot::Texture(index))? {
+        Value::Resource(Resource::Texture(texture)) => Some(!formats::has_alpha(texture.format)),
+        _ => None,
+    }
 }
 
 impl Buffer {
@@ -60,7 +46,12 @@ impl Buffer {
     /// The buffer has at least that size, is bound to memory, and has the usage `STORAGE_BUFFER`. One that holds the
     /// counts of an indirect dispatch has `INDIRECT_BUFFER`.
     pub unsafe fn new(handle: vk::Buffer, size: u64) -> Self {
-        Self { handle, size, start: 0, end: size, address: None, home: (Object::Buffer(handle.as_raw()), 0) }
+        Self {
+            handle,
+            span: Span { size, start: 0, end: size },
+            address: None,
+            home: (Object::Buffer(handle.as_raw()), 0),
+        }
     }
 
     /// Gives the device address of the whole `VkBuffer`, for functions that store or convert pointers to their arguments.
@@ -93,11 +84,10 @@ impl Buffer {
             Bound::Excluded(&end) => end,
             Bound::Unbounded => self.len(),
         };
-        if self.start <= self.end && start <= end && end <= self.len() {
-            Self { start: self.start + start, end: self.start + end, ..self }
-        } else {
-            Self { start: 1, end: 0, ..self }
-        }
+        let whole = self.span;
+        let fits = whole.start <= whole.end && start <= end && end <= self.len();
+        let (start, end) = if fits { (whole.start + start, whole.start + end) } else { (1, 0) };
+        Self { span: Span { start, end, ..whole }, ..self }
     }
 
     /// The `VkBuffer`.
@@ -107,12 +97,12 @@ impl Buffer {
 
     /// Where the slice starts in the `VkBuffer`.
     pub fn start(&self) -> u64 {
-        self.start
+        self.span.start
     }
 
     /// The slice's length in bytes.
     pub fn len(&self) -> u64 {
-        self.end.saturating_sub(self.start)
+        self.span.end.saturating_sub(self.span.start)
     }
 
     /// Whether it has no bytes.
@@ -122,42 +112,11 @@ impl Buffer {
 
     /// The device address of the slice's first byte, if the buffer was given one.
     pub fn address(&self) -> Option<vk::DeviceAddress> {
-        self.address_at(self.start)
+        self.address_at(self.span.start)
     }
 
     pub(super) fn address_at(&self, byte: u64) -> Option<vk::DeviceAddress> {
         Some(self.address?.wrapping_add(byte))
-    }
-
-    /// The byte of the `VkBuffer` that an offset into the slice means, and how many follow in the slice.
-    pub(super) fn locate(&self, offset: u64) -> Suits<(u64, u64)> {
-        let first = self.start.checked_add(offset).filter(|&first| first <= self.end).ok_or(Fault::Outside)?;
-        Ok((first, self.end - first))
-    }
-
-    /// The descriptor for an argument at byte `first` of the `VkBuffer`. `size` is that of a single value.
-    pub(super) fn window(&self, first: u64, size: Option<u32>, origin: Origin, reach: Reach) -> Suits<Window> {
-        let Reach { alignment, bytes: limit } = reach;
-        let nearest = first - first % alignment;
-        if origin == Origin::Argument && nearest != first {
-            return Err(Fault::NeedsBufferOffsets { offset: first, alignment });
-        }
-        let padded = |end: u64| end.checked_next_multiple_of(BUFFER_ALIGNMENT).unwrap_or(u64::MAX);
-        let mut end = padded(self.end);
-        let starts = [0, self.start - self.start % alignment, nearest];
-        let skipped = [Origin::Buffer, Origin::Slice].iter().position(|&known| known == origin).unwrap_or(2);
-        let start = starts[skipped..].iter().copied().find(|start| end - start <= limit).unwrap_or(nearest);
-        if let Some(size) = size.filter(|_| end - start > limit || end > self.size) {
-            end = padded(first + u64::from(size));
-        }
-        match end - start {
-            bytes if bytes > limit => Err(Fault::TooLong { bytes, limit }),
-            _ if end > self.size => Err(Fault::Unpadded { size: self.size }),
-            range => {
-                let info = vk::DescriptorBufferInfo { buffer: self.handle, offset: start, range };
-                Ok(Window { info, offset: (first - start) as u32 })
-            }
-        }
     }
 
     /// `start` counts from that of the `VkBuffer`.
@@ -229,7 +188,7 @@ impl Texture {
             is_stencil: false,
             is_multisampled: false,
             layout: vk::ImageLayout::GENERAL,
-            region: bytes.region(bytes.start, bytes.len()),
+            region: bytes.region(bytes.start(), bytes.len()),
         }
     }
 
@@ -241,10 +200,6 @@ impl Texture {
     /// Says that the image has several samples.
     pub fn multisampled(self) -> Self {
         Self { is_multisampled: true, ..self }
-    }
-
-    pub(super) fn lacks_alpha(&self) -> bool {
-        !formats::has_alpha(self.format)
     }
 
     pub(super) fn check(&self, needed: &TextureType, descriptor: vk::DescriptorType) -> Suits<()> {

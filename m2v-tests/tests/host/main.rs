@@ -7,6 +7,7 @@ mod hazards;
 mod known;
 mod mistakes;
 mod textures;
+mod through_wgpu;
 
 use m2v_host::{Library, Shader};
 

@@ -34,7 +34,7 @@ fn wrong_arguments_are_named() {
         (&|call| _ = call.buffer(0, data, 36), wrong(0, Fault::Outside)),
         (&|call| _ = call.buffer(0, data, u64::MAX), wrong(0, Fault::Outside)),
         (&|call| _ = call.buffer(0, data.slice(16..48).slice(..), 0), wrong(0, Fault::Outside)),
-        (&|call| _ = call.buffer(0, unpadded, 0), wrong(0, Fault::Unpadded { size: 20 })),
+        (&|call| _ = call.buffer(0, unpadded, 0), wrong(0, Fault::Unpadded { size: 20, multiple: 16 })),
         (&|call| _ = call.acceleration_structure(0, Default::default()), wrong(0, Fault::Kind)),
         (&|call| _ = call.buffer(31, data, 0), ErrorKind::NoSuchSlot(Slot::Buffer(31))),
         (&|call| _ = call.buffer("uot", data, 0), ErrorKind::UnknownArgument("uot".into())),
