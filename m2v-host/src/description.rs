@@ -474,8 +474,10 @@ pub struct MatrixShape {
     pub m: u32,
     pub n: u32,
     pub k: u32,
-    /// The components of the two factors, of the addend and of the result.
-    pub types: [Scalar; 4],
+    /// The `VkComponentTypeKHR` of the two factors.
+    pub factors: i32,
+    /// That of the addend and of the result.
+    pub sums: i32,
 }
 
 /// What a module for wgpu needs, in wgpu's own names.

@@ -202,9 +202,11 @@ impl fmt::Display for ErrorKind {
             Self::MissingSubgroupSize(size) => {
                 write!(f, "the device has no subgroups of {size}: see its `minSubgroupSize` and `maxSubgroupSize`")
             }
-            Self::MissingMatrixShape(MatrixShape { m, n, k, types }) => {
-                write!(f, "the device has no cooperative matrices of {m} x {n} x {k} {:?}", types.map(Scalar::name))
-            }
+            Self::MissingMatrixShape(MatrixShape { m, n, k, factors, sums }) => write!(
+                f,
+                "the device has no cooperative matrices of {m}x{n}x{k} whose factors are of the `VkComponentTypeKHR` \
+                 {factors} and whose sums are of {sums}"
+            ),
             Self::NotEnabled(name) => {
                 write!(f, "{} is not enabled: list this shader when the device is opened", Name(name))
             }

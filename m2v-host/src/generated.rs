@@ -142,6 +142,7 @@ macro_rules! describe {
             let limit = |&m::LimitNeed { limit, value, per_threads, .. }| {
                 d::LimitNeed { limit: limit.0.into(), value, per_threads }
             };
+            let shape = |&m::MatrixShape { m, n, k, factors, sums, .. }| d::MatrixShape { m, n, k, factors, sums };
             d::Requirements {
                 features: requires.features.iter().map(|feature| feature.0.into()).collect(),
                 extensions: requires.extensions.iter().map(|name| name.to_string_lossy().into()).collect(),
@@ -152,7 +153,7 @@ macro_rules! describe {
                 subgroup_stages: requires.subgroup_stages,
                 subgroup_size_stages: requires.subgroup_size_stages,
                 limits: requires.limits.iter().map(limit).collect(),
-                matrix_shapes: Vec::new(),
+                matrix_shapes: requires.matrix_shapes.iter().map(shape).collect(),
             }
         }
 

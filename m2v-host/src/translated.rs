@@ -184,6 +184,13 @@ fn requirements(requires: &reflect::Requirements) -> Requirements {
         value,
         per_threads,
     };
+    let shape = |&reflect::MatrixShape { m, n, k, factors, sums, .. }| MatrixShape {
+        m,
+        n,
+        k,
+        factors: factors.to_vulkan(),
+        sums: sums.to_vulkan(),
+    };
     Requirements {
         features: requires.features.iter().map(|feature| feature.name().to_owned()).collect(),
         extensions: requires.extensions.clone(),
@@ -194,7 +201,7 @@ fn requirements(requires: &reflect::Requirements) -> Requirements {
         subgroup_stages: requires.subgroup_stages,
         subgroup_size_stages: requires.subgroup_size_stages,
         limits: requires.limits.iter().map(limit).collect(),
-        matrix_shapes: Vec::new(),
+        matrix_shapes: requires.matrix_shapes.iter().map(shape).collect(),
     }
 }
 

@@ -153,10 +153,21 @@ fn describe_requirements(requires: &Requirements) -> Vec<String> {
         let per_threads = per_threads.map(|threads| format!(" for every {threads} threads")).unwrap_or_default();
         format!("{} of {value}{per_threads}", limit.name())
     });
+    let shapes = requires.matrix_shapes.iter().map(|shape| {
+        format!(
+            "matrices of {}x{}x{} {} with {} sums",
+            shape.m,
+            shape.n,
+            shape.k,
+            shape.factors.name(),
+            shape.sums.name()
+        )
+    });
     features
         .chain(requires.extensions.iter().cloned())
         .chain(properties)
         .chain(subgroups.into_iter().flatten())
         .chain(limits)
+        .chain(shapes)
         .collect()
 }

@@ -13,10 +13,15 @@ struct Inner { uchar flag; half2 pair; };
 struct Params { float3 tint; Inner inner[2]; long big; };
 kernel void sum(device long* out, constant Params& params, device const int* extra [[function_constant(has_extra)]]) {
     *out = long(params.tint.z) + params.inner[1].flag + params.big + step + (has_extra ? *extra : 0);
+}
+kernel void product(device half* data) {
+    simdgroup_half8x8 x;
+    simdgroup_load(x, data);
+    simdgroup_store(x * x, data);
 }";
 
 const BUILD: &str = r#"fn main() {
-    m2v_build::Build::new().dir("a").buffer_offsets(true).bytemuck(true).compile();
+    m2v_build::Build::new().dir("a").buffer_offsets(true).bytemuck(true).matrix_units(true).compile();
     m2v_build::Build::new().dir("b").out_dir(format!("{}/b", std::env::var("OUT_DIR").unwrap())).compile();
 }"#;
 
@@ -34,6 +39,10 @@ fn main() -> example_host::Result<()> {
     let inner = [Inner::ZERO, Inner { flag: 20, pair: [0x3C00, 0xABCD], ..Inner::ZERO }];
     let params = Params { tint: [0.0, 0.0, 1.0], inner, big: 1 << 40, ..Params::ZERO };
     assert_eq!(params.to_bytes(), bytemuck::bytes_of(&params));
+
+    let forms = Shader::of(&shaders::first::product::SHADER);
+    let forms = forms.forms().iter().map(|form| (form.uses_matrix_units(), form.is_native()));
+    assert!(forms.eq([(true, true), (false, true), (false, false)]));
 
     let store = &other::shaders::second::store::SHADER;
     let described = m2v_host::describe!(shaders, &sum::SHADER);

@@ -3,8 +3,8 @@
 use m2v_core::Part;
 use m2v_core::contract;
 use m2v_core::reflect::{
-    AddressTable, Attribute, Binding, Constant, Handle, Kernel, LimitNeed, Reflection, Requirements, ScalarType, Stage,
-    ThreadgroupArgument, Wgpu,
+    AddressTable, Attribute, Binding, Constant, Handle, Kernel, LimitNeed, MatrixShape, Reflection, Requirements,
+    ScalarType, Stage, ThreadgroupArgument, Wgpu,
 };
 
 use super::identifiers::{Code, member_identifiers, screaming_case};
@@ -83,7 +83,7 @@ impl Function<'_> {
     fn write_shader(&self, out: &mut Writer, item: &str, position: usize, path_of: &dyn Fn(&Binding) -> String) {
         let reflection = &self.parts[position];
         let (name, words) = self.names(position);
-        let has_native = position == 0 && self.record.parts().contains(&Part::Native);
+        let form = |part, name| option((position == 0 && self.record.parts().contains(&part)).then_some(name));
         let table =
             |table| if table == AddressTable::Ids { "m::AddressTable::Ids" } else { "m::AddressTable::Addresses" };
         out.open(format_args!("{item} {name}: m::Shader = m::Shader"));
@@ -99,7 +99,8 @@ impl Function<'_> {
         put!(out, "kernel: {},", option(reflection.kernel.as_ref().map(|limits| kernel(limits, reflection))));
         put!(out, "graphics: {},", option(reflection.graphics.as_ref().map(graphics::interface)));
         put!(out, "requires: {},", requirements(&reflection.requires));
-        put!(out, "native: {},", option(has_native.then_some("&NATIVE")));
+        put!(out, "native: {},", form(Part::Native, "&NATIVE"));
+        put!(out, "matrix: {},", form(Part::Matrix, "&MATRIX"));
         put!(out, "wgpu: {},", option(reflection.wgpu.as_ref().map(|needs| wgpu(needs, &reflection.bindings))));
         out.close(";");
     }
@@ -291,11 +292,19 @@ fn requirements(requires: &Requirements) -> String {
     let features = slice(&requires.features, |feature| format!("m::Feature::{}", screaming_case(feature.name())));
     let properties =
         slice(&requires.properties, |property| format!("m::Property::{}", screaming_case(property.name())));
+    let shapes = slice(&requires.matrix_shapes, |MatrixShape { m, n, k, factors, sums, .. }| {
+        format!(
+            "m::MatrixShape {{ m: {m}, n: {n}, k: {k}, factors: {}, sums: {} }}",
+            factors.to_vulkan(),
+            sums.to_vulkan()
+        )
+    });
     let extensions = slice(&requires.extensions, |name| format!("m::c_string({:?})", format!("{name}\0")));
     format!(
         "m::Requirements {{ features: {features}, extensions: {extensions}, properties: {properties}, \
          subgroup_operations: {subgroup_operations:#x}, subgroup_size: {subgroup_size:?}, stage_flags: {stage_flags:#x}, \
-         subgroup_stages: {subgroup_stages:#x}, subgroup_size_stages: {subgroup_size_stages:#x}, limits: {limits} }}"
+         subgroup_stages: {subgroup_stages:#x}, subgroup_size_stages: {subgroup_size_stages:#x}, limits: {limits}, \
+         matrix_shapes: {shapes} }}"
     )
 }
 

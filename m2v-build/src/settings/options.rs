@@ -460,6 +460,6 @@ mod tests {
             never_varied.retain(|&name| sample[name] == defaults[name]);
         }
         // `digest` says how these two are accounted for.
-        assert_eq!(never_varied, BTreeSet::from(["linked", "locations"]));
+        assert_eq!(never_varied, BTreeSet::from(["linked", "locations", "source_map"]));
     }
 }

@@ -7,6 +7,23 @@ use std::ops::Deref;
 
 use ash::vk::{self, TaggedStructure};
 
+/// Those of `ash`, and one that is newer.
+mod structs {
+    pub use ash::vk::*;
+
+    #[repr(C)]
+    pub struct PhysicalDeviceShaderBfloat16FeaturesKHR {
+        header: BaseOutStructure<'static>,
+        pub shader_bfloat16_type: Bool32,
+        shader_bfloat16_dot_product: Bool32,
+        pub shader_bfloat16_cooperative_matrix: Bool32,
+    }
+
+    impl PhysicalDeviceShaderBfloat16FeaturesKHR {
+        pub const STRUCTURE_TYPE: StructureType = StructureType::from_raw(1_000_141_000);
+    }
+}
+
 /// A `VkBool32` in a struct of a chain.
 #[derive(Clone, Copy)]
 struct Member {
@@ -18,9 +35,9 @@ struct Member {
 macro_rules! member {
     ($type:ident, $($field:ident).+) => {
         Member {
-            s_type: vk::$type::STRUCTURE_TYPE,
-            struct_size: size_of::<vk::$type>(),
-            offset: offset_of!(vk::$type, $($field).+),
+            s_type: structs::$type::STRUCTURE_TYPE,
+            struct_size: size_of::<structs::$type>(),
+            offset: offset_of!(structs::$type, $($field).+),
         }
     };
 }
@@ -165,6 +182,10 @@ features! {
         "workgroupMemoryExplicitLayout" workgroup_memory_explicit_layout
         "workgroupMemoryExplicitLayout8BitAccess" workgroup_memory_explicit_layout8_bit_access
         "workgroupMemoryExplicitLayout16BitAccess" workgroup_memory_explicit_layout16_bit_access
+    }
+    PhysicalDeviceShaderBfloat16FeaturesKHR (Some("VK_KHR_shader_bfloat16"), NEVER) {
+        "shaderBFloat16Type" shader_bfloat16_type
+        "shaderBFloat16CooperativeMatrix" shader_bfloat16_cooperative_matrix
     }
     PhysicalDeviceRobustness2FeaturesEXT (Some("VK_EXT_robustness2"), NEVER) {
         "nullDescriptor" null_descriptor

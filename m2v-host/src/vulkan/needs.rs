@@ -90,9 +90,6 @@ impl Needs {
                 self.enable_if_offered(NULL_DESCRIPTOR);
             }
         }
-        if self.has(MEMORY_MODEL) {
-            self.features.insert(DEVICE_SCOPE.to_owned());
-        }
         self.add(shader.stages_before())
     }
 
@@ -100,19 +97,13 @@ impl Needs {
         if form.wgpu.is_some() {
             return Err(ErrorKind::WrongTarget.into());
         }
-        self.support.check(form, shader.stage())?;
-        // Once the memory model is on, Vulkan forbids the device scope in every module, unless this is on too.
-        if form.requires.features.iter().any(|name| name == MEMORY_MODEL)
-            && !self.support.features.contains(DEVICE_SCOPE)
-        {
-            return Err(ErrorKind::MissingFeature(DEVICE_SCOPE.to_owned()).into());
-        }
-        Ok(())
+        self.support.check(form, shader.stage())
     }
 
     fn enable_if_offered(&mut self, name: &str) {
         let Some(feature) = features::all().find(|feature| feature.name == name) else { return };
         let offered = &self.support.features;
+        // Once the memory model is on, Vulkan forbids the device scope in every module, unless that is on too.
         if offered.contains(name) && (name != MEMORY_MODEL || offered.contains(DEVICE_SCOPE)) {
             self.features.insert(name.to_owned());
             let extension = feature.extension.filter(|_| !feature.is_core_in(2));

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use ash::vk;
 
 use super::{failed, features};
-use crate::description::{Form, LimitNeed, MatrixShape, Scalar, Stage};
+use crate::description::{Form, LimitNeed, MatrixShape, Stage};
 use crate::error::{ErrorKind, Result, within};
 use crate::specialization::Values;
 
@@ -220,19 +220,10 @@ fn component_limits(stage: Stage) -> [Option<&'static str>; 2] {
 }
 
 fn matrix_shape(listed: &vk::CooperativeMatrixPropertiesKHR) -> Option<MatrixShape> {
-    let scalar = |of_type| match of_type {
-        vk::ComponentTypeKHR::FLOAT16 => Some(Scalar::F16),
-        vk::ComponentTypeKHR::FLOAT32 => Some(Scalar::F32),
-        vk::ComponentTypeKHR::SINT8 => Some(Scalar::I8),
-        vk::ComponentTypeKHR::UINT8 => Some(Scalar::U8),
-        vk::ComponentTypeKHR::SINT32 => Some(Scalar::I32),
-        vk::ComponentTypeKHR::UINT32 => Some(Scalar::U32),
-        // `VK_COMPONENT_TYPE_BFLOAT16_KHR`, which is newer than ash.
-        other => (other.as_raw() == 1_000_141_000).then_some(Scalar::BF16),
-    };
-    let types = [scalar(listed.a_type)?, scalar(listed.b_type)?, scalar(listed.c_type)?, scalar(listed.result_type)?];
     let is_plain = listed.scope == vk::ScopeKHR::SUBGROUP && listed.saturating_accumulation == vk::FALSE;
-    is_plain.then_some(MatrixShape { m: listed.m_size, n: listed.n_size, k: listed.k_size, types })
+    let (factors, sums) = (listed.a_type.as_raw(), listed.c_type.as_raw());
+    let shape = MatrixShape { m: listed.m_size, n: listed.n_size, k: listed.k_size, factors, sums };
+    (is_plain && listed.b_type == listed.a_type && listed.result_type == listed.c_type).then_some(shape)
 }
 
 impl Properties {

@@ -17,6 +17,7 @@ fn with_32_lanes(mut support: Support, shader: &Shader) -> Support {
     let requires = &shader.forms()[0].requires;
     support.features.extend(requires.features.iter().cloned());
     support.extensions.extend(requires.extensions.iter().cloned());
+    support.properties.extend(requires.properties.iter().cloned());
     support.subgroup_sizes = 32..=64;
     support
 }
@@ -179,4 +180,61 @@ fn a_device_for_any_shader_runs_kernels_that_are_picked_by_name() {
     run.unwrap();
     assert_eq!(rig.read::<i16>(data), [120, 460, 1020, 10, 20, 30]);
     assert_eq!(rig.library(|kernels, _| kernels.pipeline_count()), 3);
+}
+
+const PRODUCT: &str = "
+    kernel void test(device const half* left, device const half* right, device float* out, uint i [[thread_index_in_threadgroup]]) {
+        threadgroup half a[256], b[256];
+        for (uint at = i; at < 256; at += 32) { a[at] = left[at]; b[at] = right[at]; }
+        threadgroup_barrier(mem_flags::mem_threadgroup);
+        for (int row = 0; row < 16; row += 8) {
+            simdgroup_float8x8 sum(0);
+            for (int step = 0; step < 16; step += 8) {
+                simdgroup_half8x8 x, y;
+                simdgroup_load(x, a + 16 * row + step, 16);
+                simdgroup_load(y, b + 16 * step, 16);
+                simdgroup_multiply_accumulate(sum, x, y, sum);
+            }
+            simdgroup_store(sum, out + 8 * row, 8);
+        }
+    }";
+
+#[test]
+fn the_form_for_matrix_units_is_chosen_by_its_shapes() {
+    let [both, only] = [m2v_core::Simd::Both, m2v_core::Simd::Native].map(|simd| {
+        let mut library = library(PRODUCT);
+        (library.options_mut().matrix_units, library.options_mut().simd) = (true, simd);
+        library.shader("test").unwrap()
+    });
+    let Some(adapter) = Adapter::get(2) else { return };
+    let shapes = both.forms()[0].requires.matrix_shapes.clone();
+    let choose = |shader: &Shader, shapes: &[_]| {
+        let mut support = with_32_lanes(adapter.support(), shader);
+        support.matrix_shapes = shapes.to_vec();
+        let mut needs = Needs::none(support);
+        needs.add([shader]).map_err(|error| error.kind().clone())?;
+        let form = needs.form(shader).unwrap();
+        Ok((form.uses_matrix_units(), form.is_native(), needs.features().any(|name| name == "cooperativeMatrix")))
+    };
+    assert_eq!(choose(&both, &shapes), Ok((true, true, true)));
+    assert_eq!(choose(&both, &[]), Ok((false, true, false)));
+    assert_eq!(choose(&only, &[]), Err(ErrorKind::MissingMatrixShape(shapes[0])));
+
+    // Whichever the device has: 1 in the left half of each row and 2 in the right, times 0.5.
+    let Some(rig) = Rig::open(&[&both]) else { return };
+    let left = rig.buffer(&[[0x3C00_u16; 8], [0x4000; 8]].as_flattened().repeat(16));
+    let (right, out) = (rig.buffer(&[0x3800_u16; 256]), rig.buffer(&[0_f32; 128]));
+    let run = rig.compute(|encoder| {
+        let mut call = encoder.kernel(&both, ())?;
+        call.buffer(0, left.buffer, 0)
+            .buffer(1, right.buffer, 0)
+            .buffer(2, out.buffer, 0)
+            .dispatch_threadgroups(ONE, [32, 1, 1])
+    });
+    run.unwrap();
+    assert_eq!(rig.read::<f32>(out), [12.0; 128]);
+    println!(
+        "ran with matrix units: {}",
+        rig.library(|kernels, _| kernels.needs().form(&both).unwrap().uses_matrix_units())
+    );
 }

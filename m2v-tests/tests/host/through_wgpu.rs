@@ -274,8 +274,7 @@ fn textures_tell_a_kernel_their_layers_and_their_alpha() {
             float outside = many[1].read(uint2(7)).a;
             out.write(many[1].read(uint2(0)).r + many[2].read(uint2(0)).r + stack.read(uint2(0), layer).r + 100 * outside, uint2(0));
         }";
-    let format =
-        |options: &mut Options| options.texture_formats = vec![("out".into(), TextureFormat::R32Float)];
+    let format = |options: &mut Options| options.texture_formats = vec![("out".into(), TextureFormat::R32Float)];
     let shader = library(source, format).shader("test").unwrap();
     let Some(gpu) = Gpu::open(&[&shader]) else { return };
     let (float, sampled) = (wgpu::TextureFormat::R32Float, TextureUsages::TEXTURE_BINDING);

@@ -95,6 +95,8 @@ pub struct Shader {
     pub requires: Requirements,
     /// A faster form for devices with subgroups of 32. [`for_device`](Self::for_device) chooses.
     pub native: Option<&'static Shader>,
+    /// With `matrix-units`, a still faster form for devices that have its shapes of matrix.
+    pub matrix: Option<&'static Shader>,
     /// Present if the module is for wgpu.
     pub wgpu: Option<&'static Wgpu>,
 }
@@ -126,12 +128,12 @@ pub struct WgpuLayout {
 impl Shader {
     /// Its forms, the fastest first. The last is the shader itself.
     pub fn forms(&self) -> impl Iterator<Item = &Self> {
-        self.native.into_iter().chain(Some(self))
+        self.matrix.into_iter().chain(self.native).chain(Some(self))
     }
 
     /// The fastest form that suits a device's subgroups. Unlike [`for_device`](Self::for_device), it takes
     /// the device to have that form's features, whose lack shows when they are enabled. The lack of a property
-    /// would not show, so it never chooses a form that needs more of those.
+    /// would not show, so it never chooses a form that needs more of those, nor the one for matrix units.
     ///
     /// `sizes` is `minSubgroupSize..=maxSubgroupSize`, or `0..=0` if the device cannot require a size
     /// and full subgroups of compute shaders. `operations` is its `subgroupSupportedOperations`.
@@ -471,6 +473,23 @@ pub struct Requirements {
     pub subgroup_size_stages: u32,
     /// The limits that must reach further than Vulkan promises, besides those on threadgroups and varyings.
     pub limits: &'static [LimitNeed],
+    /// The products that `vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR` must list.
+    pub matrix_shapes: &'static [MatrixShape],
+}
+
+/// A product of cooperative matrices at subgroup scope, without saturation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MatrixShape {
+    /// `MSize`.
+    pub m: u32,
+    /// `NSize`.
+    pub n: u32,
+    /// `KSize`.
+    pub k: u32,
+    /// `AType` and `BType`, a `VkComponentTypeKHR`.
+    pub factors: i32,
+    /// `CType` and `ResultType`, likewise.
+    pub sums: i32,
 }
 
 impl Requirements {
@@ -485,6 +504,7 @@ impl Requirements {
         subgroup_stages: 0,
         subgroup_size_stages: 0,
         limits: &[],
+        matrix_shapes: &[],
     };
 }
 

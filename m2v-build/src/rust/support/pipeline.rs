@@ -4,7 +4,8 @@ use ::core::fmt;
 use ::core::ops::RangeInclusive;
 
 use super::{
-    Constant, Dispatch, DispatchError, Kernel, Limit, Shader, Specialization, SpecializationEntry, first_id_of,
+    Constant, Dispatch, DispatchError, Kernel, Limit, MatrixShape, Shader, Specialization, SpecializationEntry,
+    first_id_of,
 };
 use crate::rust::numbers::*;
 
@@ -37,6 +38,8 @@ pub struct DeviceSupport<'a> {
     pub max_buffer_range: u32,
     /// Its other limits. One that is not listed is not checked.
     pub limits: &'a [(Limit, i64)],
+    /// The products of its cooperative matrices that have subgroup scope and no saturation.
+    pub matrix_shapes: &'a [MatrixShape],
 }
 
 impl DeviceSupport<'_> {
@@ -59,6 +62,7 @@ impl DeviceSupport<'_> {
             (Limit::MAX_PER_STAGE_DESCRIPTOR_STORAGE_IMAGES, 4),
             (Limit::MAX_PER_STAGE_DESCRIPTOR_SAMPLERS, 16),
         ],
+        matrix_shapes: &[],
     };
 
     /// The range with which to bind `bytes` of a buffer: they are rounded up to 16, and a module reaches less than 2 GiB.
@@ -195,8 +199,8 @@ pub struct Specialized<'a> {
 impl Shader {
     /// The fastest form that a device can run.
     pub fn for_device(&self, device: &DeviceSupport<'_>) -> &Self {
-        let suits = |native: &&Self| {
-            let needs = &native.requires;
+        let suits = |form: &&Self| {
+            let needs = &form.requires;
             let mut names = needs
                 .features
                 .iter()
@@ -207,8 +211,9 @@ impl Shader {
                 && needs.subgroup_stages & !device.subgroup_stages == 0
                 && needs.subgroup_size_stages & !device.subgroup_size_stages == 0
                 && device.subgroup_sizes.contains(&needs.subgroup_size.unwrap_or(SIMD_LANES))
+                && needs.matrix_shapes.iter().all(|shape| device.matrix_shapes.contains(shape))
         };
-        self.native.filter(suits).unwrap_or(self)
+        self.forms().find(suits).unwrap_or(self)
     }
 
     /// Checks that `specialization` sets all that the shader needs, and that the result is within the device's limits.

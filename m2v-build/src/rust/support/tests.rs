@@ -31,6 +31,7 @@ const PLAIN: Shader = Shader {
     graphics: None,
     requires: Requirements::NONE,
     native: None,
+    matrix: None,
     wgpu: None,
 };
 
@@ -277,4 +278,26 @@ fn fixed_sizes_need_no_setting_and_allow_no_other() {
         groups(threads([32, 1, 1])),
         Err(SpecializeError::Threadgroup(DispatchError::FixedThreadgroup([8, 4, 1])))
     );
+}
+
+#[test]
+fn the_form_for_matrix_units_needs_its_shapes() {
+    const SHAPE: MatrixShape = MatrixShape { m: 16, n: 8, k: 16, factors: 0, sums: 1 };
+    const MATRIX: Shader =
+        Shader { name: "matrix", requires: Requirements { matrix_shapes: &[SHAPE], ..NATIVE.requires }, ..NATIVE };
+    let shader = Shader { native: Some(&NATIVE), matrix: Some(&MATRIX), ..PLAIN };
+    let form = |subgroup_sizes, matrix_shapes| {
+        shader
+            .for_device(&DeviceSupport {
+                subgroup_sizes,
+                subgroup_operations: 0xff,
+                matrix_shapes,
+                ..DeviceSupport::MINIMUM
+            })
+            .name
+    };
+    assert_eq!(form(32..=32, &[MatrixShape { n: 16, ..SHAPE }, SHAPE]), "matrix");
+    assert_eq!(form(32..=32, &[MatrixShape { sums: 0, ..SHAPE }]), "native");
+    assert_eq!(form(8..=8, &[SHAPE]), "plain");
+    assert_eq!(shader.for_subgroups(32..=32, !0).name, "native");
 }
