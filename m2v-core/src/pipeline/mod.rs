@@ -283,8 +283,8 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     })?;
     runner.run(Pass::Fold, |f| fold::fold(f, input.module))?;
     // The barrier before a poll orders nothing, but lets other SIMD groups run.
-    if traits.has_lanes() && !traits.polls && plan.schedule != Schedule::Rounds && input.entry.stage.has_threadgroups()
-    {
+    let may_wait_less = if plan.form == Form::Native { traits.simd_barriers } else { traits.has_lanes() };
+    if may_wait_less && !traits.polls && plan.schedule != Schedule::Rounds && input.entry.stage.has_threadgroups() {
         runner.run_with(Pass::Meetings, |f, resources| meetings::thin_out(f, &resources.memory))?;
     }
     let mut legalized = structure(runner, Kind::Entry, input, traits, plan)?;

@@ -306,3 +306,14 @@ fn simd_operations_may_stand_before_after_and_beside_a_poll() {
         assert!(uniform_barriers(&emulated) > Some(3), "more than those of the rounds");
     }
 }
+
+/// Metal promises no such order, but a Mac keeps it.
+#[test]
+fn a_simd_barrier_without_flags_stays_between_accesses_to_one_buffer() {
+    let body = "store i32 %id, ptr addrspace(1) %own
+        call void @air.simdgroup.barrier(i32 0, i32 4)
+        %other = xor i32 %id, 31
+        %y = load i32, %scratch[%other]";
+    assert_eq!(cost(body).0, 1);
+    assert_eq!(cost(&body.replace("store i32 %id,", "%x = load i32,")).0, 0);
+}

@@ -1,7 +1,6 @@
 //! Leaves as few meetings and SIMD barriers as it can. Outside the native form, each makes the whole threadgroup wait.
 //!
-//! Independent meetings of one kind in one block become one meeting. A SIMD barrier goes if it names no memory but the
-//! threadgroup's, and nothing that it orders conflicts: kernels have many that are only hints to Apple's compiler.
+//! Independent meetings of one kind in one block become one meeting. Then [`needless_barriers`] go.
 //!
 //! **Needs** memory to be reached through views, and a schedule other than the rounds.
 //! **Leaves** no meeting of more than [`MOST_WORDS`] words. It changes no edge.
@@ -14,7 +13,8 @@
 //! z = peek.0 lane
 //! ```
 
-use crate::ir::{Behaviour, BlockId, Cfg, Function, Machine, Memories, Op, Placeholder, Scan, Scope, Table, Value};
+use super::needless_barriers;
+use crate::ir::{Behaviour, BlockId, Function, Machine, Op, Placeholder, Scan, Table, Value};
 use crate::state::{Memory, SharedLength, Storage};
 
 /// The most shared memory that meetings take for each thread.
@@ -27,9 +27,7 @@ pub fn thin_out(f: &mut Function, memory: &Memory) {
         merge_all_meetings(f, memory);
     }
     // Afterwards, since the meetings that remain order memory too.
-    if f.holds(|inst| matches!(inst.op, Op::Barrier(Scope::SimdGroup, _))) {
-        drop_needless_barriers(f, &Cfg::new(f), memory);
-    }
+    needless_barriers::remove(f, memory);
 }
 
 fn merge_all_meetings(f: &mut Function, memory: &Memory) {
@@ -85,7 +83,7 @@ pub fn has_room(memory: &Memory) -> bool {
 }
 
 /// A `meet` without words only marks a place for the rounds.
-fn is_meeting(f: &Function, value: Value) -> bool {
+pub(super) fn is_meeting(f: &Function, value: Value) -> bool {
     matches!(f.op(value), Op::Placeholder(Placeholder::Meet | Placeholder::Combine(..))) && !f.args(value).is_empty()
 }
 
@@ -144,96 +142,4 @@ fn merge_meetings(
     }
     f.blocks[block].insts = insts;
     first_word
-}
-
-/// The pieces of threadgroup memory that some code reads and writes, as a bit for each. Pieces may share a bit.
-#[derive(Clone, Copy, Default, PartialEq)]
-struct Touched {
-    read: u32,
-    written: u32,
-}
-
-impl Touched {
-    fn with(self, other: Self) -> Self {
-        Self { read: self.read | other.read, written: self.written | other.written }
-    }
-
-    fn conflicts_with(self, other: Self) -> bool {
-        self.written & (other.read | other.written) | self.read & other.written != 0
-    }
-
-    /// What has been touched since the whole threadgroup last waited, if `value` comes after this.
-    fn and_then(self, f: &Function, value: Value, memory: &Memory) -> Self {
-        let piece = |view| {
-            let storage = memory.views[view].storage;
-            u32::from(matches!(memory.storages[storage], Storage::Shared(_))) << (storage.0 % u32::BITS)
-        };
-        match f.op(value) {
-            Op::Machine(Machine::Read(view)) => Self { read: self.read | piece(view), ..self },
-            Op::Machine(Machine::Write(view) | Machine::Atomic(view, _)) => {
-                Self { written: self.written | piece(view), ..self }
-            }
-            op @ Op::Barrier(..) if !may_be_needless(op) => Self::default(),
-            _ if is_meeting(f, value) => Self::default(),
-            _ => self,
-        }
-    }
-}
-
-fn may_be_needless(op: Op) -> bool {
-    matches!(op, Op::Barrier(Scope::SimdGroup, memories) if Memories::THREADGROUP.contains(memories))
-}
-
-fn drop_needless_barriers(f: &mut Function, cfg: &Cfg, memory: &Memory) {
-    // What may be touched on the way to the start of each block, and on the way from its end. A block comes up again
-    // only when its set has grown, which happens at most once for each bit.
-    let [mut before, mut after] = [(); 2].map(|()| Table::filled(f.blocks.len(), Touched::default()));
-    let spread = |sets: &mut Table<BlockId, Touched>, block, more: Touched, pending: &mut Vec<BlockId>| {
-        if sets[block].with(more) != sets[block] {
-            sets[block] = sets[block].with(more);
-            pending.push(block);
-        }
-    };
-    let mut pending: Vec<BlockId> = cfg.order.iter().rev().copied().collect();
-    while let Some(block) = pending.pop() {
-        let at_end =
-            f.blocks[block].insts.iter().fold(before[block], |so_far, &value| so_far.and_then(f, value, memory));
-        for edge in f.blocks[block].terminator.edges() {
-            spread(&mut before, edge.target, at_end, &mut pending);
-        }
-    }
-    pending.clone_from(&cfg.order);
-    while let Some(block) = pending.pop() {
-        let at_start =
-            f.blocks[block].insts.iter().rfold(after[block], |so_far, &value| so_far.and_then(f, value, memory));
-        for source in cfg.predecessors(block) {
-            spread(&mut after, source.block, at_start, &mut pending);
-        }
-    }
-
-    // What follows each barrier of a block, the last one first.
-    let mut following = Vec::new();
-    for &block in &cfg.order {
-        let mut insts = std::mem::take(&mut f.blocks[block].insts);
-        let mut later = after[block];
-        for &value in insts.iter().rev() {
-            if may_be_needless(f.op(value)) {
-                following.push(later);
-            }
-            later = later.and_then(f, value, memory);
-        }
-        let mut earlier = before[block];
-        insts.retain(|&value| {
-            earlier = earlier.and_then(f, value, memory);
-            if !may_be_needless(f.op(value)) {
-                return true;
-            }
-            let is_needed = following.pop().is_some_and(|later| earlier.conflicts_with(later));
-            if is_needed {
-                earlier = Touched::default();
-            }
-            is_needed
-        });
-        f.blocks[block].insts = insts;
-    }
 }

@@ -10,6 +10,7 @@ pub mod flatten;
 pub mod linearize;
 pub mod locals;
 pub mod meetings;
+mod needless_barriers;
 pub mod reducible;
 pub mod repair;
 pub mod scopes;
