@@ -17,11 +17,11 @@
 macro_rules! adopt {
     ($($module:ident)::+) => {
         const _: () = {
-            use $($module)::+ as generated;
+            use $($module)::+ as m2v_adopted;
 
-            impl $crate::Source for &'static generated::Shader {
+            impl $crate::Source for &'static m2v_adopted::Shader {
                 fn address(&self) -> usize {
-                    ::core::ptr::from_ref::<generated::Shader>(self).addr()
+                    ::core::ptr::from_ref::<m2v_adopted::Shader>(self).addr()
                 }
 
                 fn shader(&self) -> $crate::Shader {
@@ -29,9 +29,9 @@ macro_rules! adopt {
                 }
             }
 
-            impl<C: Into<generated::Specialization>> $crate::Takes<C> for &'static generated::Shader {
+            impl<C: Into<m2v_adopted::Specialization>> $crate::Takes<C> for &'static m2v_adopted::Shader {
                 fn put(constants: C, _: &$crate::Shader, values: &mut $crate::Values) -> $crate::Result<()> {
-                    let given: generated::Specialization = constants.into();
+                    let given: m2v_adopted::Specialization = constants.into();
                     for entry in given.entries() {
                         values.set_bytes(entry.constant_id, &given.data()[entry.offset as usize..][..entry.size]);
                     }
@@ -42,18 +42,18 @@ macro_rules! adopt {
             $crate::adopt!(@takes $crate::Specialization);
             $crate::adopt!(@takes &$crate::Specialization);
 
-            impl $crate::Index for generated::Variable {
+            impl $crate::Index for m2v_adopted::Variable {
                 fn key(&self) -> $crate::Key<'_> {
                     $crate::Key::Slot($crate::Slot::Attribute(self.location))
                 }
             }
 
-            impl $crate::Index for generated::Binding {
+            impl $crate::Index for m2v_adopted::Binding {
                 fn key(&self) -> $crate::Key<'_> {
                     let slot = self.slot.and_then(|index| match self.handle {
-                        None | Some(generated::Handle::AccelerationStructure { .. }) => Some($crate::Slot::Buffer(index)),
-                        Some(generated::Handle::Texture(_)) => Some($crate::Slot::Texture(index)),
-                        Some(generated::Handle::Sampler { .. }) => Some($crate::Slot::Sampler(index)),
+                        None | Some(m2v_adopted::Handle::AccelerationStructure { .. }) => Some($crate::Slot::Buffer(index)),
+                        Some(m2v_adopted::Handle::Texture(_)) => Some($crate::Slot::Texture(index)),
+                        Some(m2v_adopted::Handle::Sampler { .. }) => Some($crate::Slot::Sampler(index)),
                         Some(_) => None,
                     });
                     slot.map_or($crate::Key::Name(self.name), $crate::Key::Slot)
@@ -62,7 +62,7 @@ macro_rules! adopt {
         };
     };
     (@takes $constants:ty) => {
-        impl $crate::Takes<$constants> for &'static generated::Shader {
+        impl $crate::Takes<$constants> for &'static m2v_adopted::Shader {
             fn put(constants: $constants, shader: &$crate::Shader, values: &mut $crate::Values) -> $crate::Result<()> {
                 <$crate::Shader as $crate::Takes<$constants>>::put(constants, shader, values)
             }
@@ -79,9 +79,15 @@ macro_rules! adopt {
 /// Keep the result: each has pipelines of its own.
 #[macro_export]
 macro_rules! describe {
+    // The caller's path and expression stay out of the block below, whose items would hide theirs.
     ($($module:ident)::+, $shader:expr) => {{
-        use $($module)::+ as m;
+        use $($module)::+ as m2v_generated;
+        let shader: &m2v_generated::Shader = $shader;
+        $crate::describe!(@fields shader)
+    }};
+    (@fields $shader:ident) => {{
         use $crate::description as d;
+        use m2v_generated as m;
 
         fn scalar(scalar: m::Scalar) -> d::Scalar {
             d::Scalar::from_name(scalar.0).expect("the tools have one version")
@@ -202,7 +208,7 @@ macro_rules! describe {
             }
         }
 
-        let shader: &m::Shader = $shader;
+        let shader = $shader;
         let stage = d::Stage::from_raw(shader.stage.0).expect("the tools have one version");
         $crate::Shader::new(shader.name, stage, shader.forms().map(form).collect())
     }};

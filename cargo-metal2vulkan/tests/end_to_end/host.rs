@@ -45,7 +45,8 @@ fn main() -> example_host::Result<()> {
     assert!(forms.eq([(true, true), (false, true), (false, false)]));
 
     let store = &other::shaders::second::store::SHADER;
-    let described = m2v_host::describe!(shaders, &sum::SHADER);
+    let form = &sum::SHADER;
+    let described = m2v_host::describe!(shaders, form);
     let gpu = example_host::Gpu::open([described.clone(), Shader::of(store)])?.unwrap();
     let mut kernels = unsafe { Kernels::new(&gpu.device, &gpu.needs) };
     let mut scratch = Scratch::new(&kernels);

@@ -459,7 +459,7 @@ mod tests {
             let sample = fields(&sample);
             never_varied.retain(|&name| sample[name] == defaults[name]);
         }
-        // `digest` says how these two are accounted for.
+        // `digest` says how the first two are accounted for. The third follows from the source, which is in the key.
         assert_eq!(never_varied, BTreeSet::from(["linked", "locations", "source_map"]));
     }
 }

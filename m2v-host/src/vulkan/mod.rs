@@ -32,3 +32,9 @@ use crate::error::{Error, ErrorKind};
 fn failed(call: &'static str) -> impl Fn(ash::vk::Result) -> Error {
     move |result| ErrorKind::Vulkan { call, result }.into()
 }
+
+/// A host may hand these to other threads.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    is_shared::<(Needs, Kernels, Scratch, Program, RenderArguments, Error)>();
+};
