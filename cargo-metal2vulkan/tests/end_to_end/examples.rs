@@ -61,40 +61,40 @@ fn the_scene_is_the_one_in_the_readme() {
     assert!(drawn.len() == shown.len() && differing < shown.len() / 200, "{differing} bytes differ");
 }
 
-/// `examples/llm` with these arguments, and the folder of the model that `scripts/setup` downloads.
-fn llm(dir: &Sandbox) -> Option<(impl Fn(&Path, &[&str]) -> Command, PathBuf)> {
-    let library = corpus::path("mlx/mlx")?;
+/// MLX's library, and the folder of the model. `scripts/setup` downloads both.
+fn llm_inputs() -> Option<(PathBuf, PathBuf)> {
     let model = tools::cache().join("models/SmolLM2-135M-Instruct");
     if !model.join("model.safetensors").is_file() {
         m2v_tests::cannot_run(format_args!("the model is missing from {}", model.display()));
         return None;
     }
-    let command = move |model: &Path, arguments: &[&str]| {
-        let mut command = example(dir, "llm");
-        command.env("MLX_METALLIB", &library).args(["--", "--model"]).arg(model).args(arguments);
-        command
-    };
-    Some((command, model))
+    Some((corpus::path("mlx/mlx")?, model))
+}
+
+fn llm(dir: &Sandbox, library: &Path, model: &Path) -> Command {
+    let mut command = example(dir, "llm");
+    command.env("MLX_METALLIB", library).args(["--", "--model"]).arg(model);
+    command
 }
 
 /// The tokens are those of a reference in numpy. In bfloat the fifth has too small a margin to be the same.
 #[test]
 fn the_language_model_gives_the_known_tokens() {
     let dir = Sandbox::new("llm");
-    let Some((llm, model)) = llm(&dir) else { return };
+    let Some((library, model)) = llm_inputs() else { return };
     let text = ["--tokens", "12", "The capital of France is"];
-    let Some(ran) = run_validated(&mut llm(&model, &text)) else { return };
+    let Some(ran) = run_validated(llm(&dir, &library, &model).args(text)) else { return };
     ran.prints("The capital of France is Paris. Paris is the largest city in France and the capital\n")
         .prints("tokens per second");
     let ids = ["--dtype", "bf16", "--tokens", "4", "--ids", "504 3575 282 4649 314"];
-    run_validated(&mut llm(&model, &ids)).map(|ran| ran.prints("314 7042 30 7042 314\n"));
+    run_validated(llm(&dir, &library, &model).args(ids)).map(|ran| ran.prints("314 7042 30 7042 314\n"));
 }
 
 #[test]
 fn the_language_model_names_a_missing_or_foreign_file() {
     let dir = Sandbox::new("llm_errors");
-    let Some((llm, model)) = llm(&dir) else { return };
-    let refuses = |message: &str| _ = Ran::of(&mut llm(&dir.root, &["Hello"])).exits(1).says(message);
+    let Some((library, model)) = llm_inputs() else { return };
+    let refuses = |message: &str| _ = Ran::of(llm(&dir, &library, &dir.root).arg("Hello")).exits(1).says(message);
     refuses("config.json: No such file");
     dir.write("config.json", r#"{"model_type": "gpt2"}"#);
     refuses(r#"config.json: the model_type is "gpt2""#);

@@ -41,7 +41,7 @@ fn random_copies_between_slices_run_in_order() {
     let data = rig.buffer(&model);
     let counts = rig.compute(|encoder| {
         (0..400).try_for_each(|_| {
-            let [from, to] = [(); 2].map(|()| random.below(256) as usize * 3);
+            let [from, to] = [(); 2].map(|()| random.below(256) * 3);
             model[to] = model[from] + 1;
             let [from, to] = [from, to].map(|word| data.buffer.slice(4 * word as u64..4 * word as u64 + 4));
             copy(encoder, &shader, from, to)

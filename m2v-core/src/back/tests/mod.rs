@@ -150,6 +150,7 @@ fn reflection() -> Reflection {
         count: 1,
         written: true,
         optional: false,
+        needed_if: Vec::new(),
         buffer: None,
         handle: None,
     };
