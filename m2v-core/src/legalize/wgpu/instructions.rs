@@ -6,6 +6,7 @@
 //! | `NMin`, `NMax`, `NClamp` | Takes the form that may give NaN | That form, and a select on NaN |
 //! | A comparison that holds for NaN | Takes the one that does not | The opposite one, negated |
 //! | Ordered `!=` | Lets it hold for NaN on some back ends | `<` or `>` |
+//! | A precise comparison | Drops the mode that makes it fail for NaN | It, and a test that neither operand is NaN |
 //! | A test for NaN | Cannot write it as WGSL | A test of the bits |
 //!
 //! **Needs** a legal function, and no `fold` after it, which would undo some of this. It changes no edge.
@@ -20,6 +21,7 @@ pub fn lower(f: &mut Function) {
             Op::Binary(Binary::UMulHigh | Binary::SMulHigh) => Precision::Fast,
             Op::Glsl(Glsl::NMin | Glsl::NMax | Glsl::NClamp, precision) => precision,
             Op::FloatCompare(FloatCompare(6..=14), precision) => precision,
+            Op::FloatCompare(FloatCompare(1..=5), Precision::Precise) => Precision::Precise,
             _ => return Rewrite::Keep,
         };
         let args = b.f.args(value);
@@ -74,15 +76,18 @@ fn extreme<'a>(op: Glsl, x: Term<'a>, y: Term<'a>) -> Term<'a> {
 fn compare<'a>(test: FloatCompare, x: Term<'a>, y: Term<'a>) -> Term<'a> {
     const LESS_OR_GREATER: FloatCompare = FloatCompare(6);
     let is_one_value = x.value == y.value;
-    match test {
-        LESS_OR_GREATER => x.compare_floats(FloatCompare::LT, y) | x.compare_floats(FloatCompare::GT, y),
-        FloatCompare::UNORDERED => match (nan_test(x), if is_one_value { None } else { nan_test(y) }) {
-            (Some(first), Some(second)) => first | second,
-            (first, second) => first.or(second).unwrap_or_else(|| x.formula.constant(Type::BOOL, 0)),
-        },
-        FloatCompare::NE if is_one_value => compare(FloatCompare::UNORDERED, x, y),
+    let has_nan = || match (nan_test(x), if is_one_value { None } else { nan_test(y) }) {
+        (Some(first), Some(second)) => first | second,
+        (first, second) => first.or(second).unwrap_or_else(|| x.formula.constant(Type::BOOL, 0)),
+    };
+    let of_numbers = match test {
+        FloatCompare::UNORDERED => return has_nan(),
+        FloatCompare::NE if is_one_value => return has_nan(),
         // The bits of a test are its outcomes, so their complement is the opposite test.
-        FloatCompare(outcomes @ 7..) => !compare(FloatCompare(!outcomes & 15), x, y),
+        FloatCompare(outcomes @ 7..) => return !compare(FloatCompare(!outcomes & 15), x, y),
+        LESS_OR_GREATER => x.compare_floats(FloatCompare::LT, y) | x.compare_floats(FloatCompare::GT, y),
         _ => x.compare_floats(test, y),
-    }
+    };
+    // NVIDIA's driver would make a minimum of `x > c ? c : x`, and so lose NaN.
+    if x.formula.precision == Precision::Precise { of_numbers & !has_nan() } else { of_numbers }
 }

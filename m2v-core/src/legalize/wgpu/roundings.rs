@@ -7,7 +7,8 @@
 //!
 //! **Needs** a structured function whose precise arithmetic is all in f32.
 //! **Leaves** hidden each result and each computed operand of precise arithmetic, each zero that such arithmetic takes,
-//! and every constant that is infinite or NaN, which naga rejects. It changes no edge.
+//! and every constant that is infinite or NaN, which naga rejects. A precise comparison takes hidden copies, so that a
+//! driver learns nothing from it about the sign of a zero. It changes no edge.
 //!
 //! ```text
 //! s = add.precise x, y          s = bitcast (bitcast (add x, y) ^ zero)
@@ -18,7 +19,7 @@ use spirv::{BuiltIn, StorageClass};
 
 use super::prologue::Prologue;
 use crate::ir::formula::{EXPONENT_BITS, SIGN_BIT};
-use crate::ir::{Arithmetic, Builder, Function, Glsl, Op, Precision, Rewrite, Table, Type, Value};
+use crate::ir::{Arithmetic, Binary, Builder, Function, Glsl, Op, Precision, Rewrite, Table, Type, Value};
 use crate::metal::Stage;
 use crate::state::{NumericKind, Purpose, Resources, StageVariable};
 
@@ -33,6 +34,12 @@ pub fn keep(f: &mut Function, stage: Stage, resources: &mut Resources) {
             let arg = b.f.arg(value, position);
             if b.f.bits_of(arg).is_some_and(|bits| is_special(b.ty(arg), bits, op)) {
                 b.f.args_mut(value)[position] = hider.constant(b, arg);
+            } else if matches!(op, Op::FloatCompare(_, Precision::Precise))
+                && b.ty(arg) == Type::F32
+                && !b.f.op(arg).is_constant()
+            {
+                // A second exclusive or would cancel the first.
+                b.f.args_mut(value)[position] = hider.join(b, Binary::Or, arg);
             }
         }
         if !is_hidden[value] {
@@ -40,10 +47,7 @@ pub fn keep(f: &mut Function, stage: Stage, resources: &mut Resources) {
         }
         let args = b.f.args(value).to_vec();
         let plain = b.push(op, Type::F32, &args);
-        let zero = hider.zero(b);
-        let bits = b.bitcast(plain, Type::I32);
-        let bits = b.xor(bits, zero);
-        Rewrite::With(b.bitcast(bits, Type::F32))
+        Rewrite::With(hider.join(b, Binary::Xor, plain))
     });
     hider.prologue.finish(f);
 }
@@ -113,6 +117,13 @@ impl Hider<'_> {
                 b.and_const(both, 1)
             })
         })
+    }
+
+    fn join(&mut self, b: &mut Builder, op: Binary, float: Value) -> Value {
+        let zero = self.zero(b);
+        let bits = b.bitcast(float, Type::I32);
+        let bits = b.binary(op, bits, zero);
+        b.bitcast(bits, Type::F32)
     }
 
     fn constant(&mut self, b: &mut Builder, constant: Value) -> Value {

@@ -56,10 +56,14 @@ declare float @air.fmax.f32(float, float)
 ;   %10: i1 = compare.ugt %9, 2139095040:i32
 ;   %11: f32 = select %10, 2.0, %8
 ;   %12: i1 = floatcompare.oge.precise %7, 1.0
-;   %13: i1 = xor %12, true
-;   %14: f32 = select %13, %11, 5.0
-;   %15: i32 = cast.bits %14
-;   write.view0 0:i32, %15, true
+;   %13: i32 = and %6, 2147483647:i32
+;   %14: i1 = compare.ugt %13, 2139095040:i32
+;   %15: i1 = xor %14, true
+;   %16: i1 = and %12, %15
+;   %17: i1 = xor %16, true
+;   %18: f32 = select %17, %11, 5.0
+;   %19: i32 = cast.bits %18
+;   write.view0 0:i32, %19, true
 ;   return
 ; b2:
 ;   return
