@@ -2,10 +2,12 @@
 //!
 //! It needs the corpus, `glslangValidator`, subgroups of 32, and for the CUDA column `python3` with PyTorch.
 //! With the argument `source`, it instead times kernels from Metal source against those from Apple's build. With
-//! `products`, it times products of halves with and without the matrix units.
+//! `products`, it times products of halves with and without the matrix units. With `wgpu`, it times the kernels
+//! through wgpu.
 
 mod products;
 mod twins;
+mod wgpu;
 mod workloads;
 
 use std::collections::BTreeMap;
@@ -32,10 +34,11 @@ fn main() -> Result<(), Error> {
     let device = Device::open(Settings::default())?;
     println!("{}\n", device.name());
     match std::env::args().nth(1).as_deref() {
+        Some("wgpu") => wgpu::against_vulkan(&device),
         None => against_twins(&device),
         Some("source") => against_apples_build(&device),
         Some("products") => with_and_without_units(&device),
-        Some(other) => panic!("the argument is `source` or `products`, not `{other}`"),
+        Some(other) => panic!("the argument is `source`, `products` or `wgpu`, not `{other}`"),
     }
 }
 

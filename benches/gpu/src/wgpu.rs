@@ -1,0 +1,28 @@
+//! Times the kernels through wgpu, beside both forms for Vulkan.
+
+use m2v_core::Shader;
+use m2v_tests::{Case, Source, Variant, from_bytes};
+use m2v_verify::device::{Device, Error};
+
+use crate::{assert_agree, repeats_after, workloads};
+
+pub fn against_vulkan(device: &Device) -> Result<(), Error> {
+    println!("| Kernel | wgpu, µs | Vulkan, emulated, µs | Vulkan, native, µs |\n|---|---|---|---|");
+    for kernel in workloads::kernels() {
+        let case =
+            Case { source: Source::Corpus("mlx/mlx"), entry: kernel.entry.into(), ..Case::new("", kernel.launch) };
+        let translation = case.translate(&case.folded(Variant::Wgpu.options())).expect("the corpus is there");
+        let for_wgpu = translation.expect("it translates").shader;
+        let result =
+            |shader| Ok::<_, Error>(from_bytes::<f32>(&device.run(shader, &case.launch)?.buffers[&kernel.output]));
+        assert_agree(kernel.twin.name, &result(&for_wgpu)?, &result(&kernel.native)?);
+
+        let time = |shader: &Shader| {
+            let first = device.profile(shader, &case.launch, 3)?;
+            device.profile(shader, &case.launch, repeats_after(first)).map(|timing| timing.run.as_micros().to_string())
+        };
+        let emulated = kernel.emulated.as_ref().map(time).transpose()?.unwrap_or_default();
+        println!("| `{}` | {} | {emulated} | {} |", kernel.twin.name, time(&for_wgpu)?, time(&kernel.native)?);
+    }
+    Ok(())
+}
