@@ -7,7 +7,7 @@ mod words;
 
 use libfuzzer_sys::Corpus;
 use m2v_core::ir::{Body, verify};
-use m2v_core::{ErrorKind, Feature, Library, Options, Simd, Tier, VulkanVersion};
+use m2v_core::{Api, ErrorKind, Feature, Library, Options, Simd, Tier, VulkanVersion};
 
 pub use mutator::{mutate, mutate_source};
 pub use source::{compile, preprocess};
@@ -49,6 +49,7 @@ fn options(length: usize) -> Options {
         2 => options.tier = Some(Tier::Address),
         3 => (options.vulkan, options.without) = (VulkanVersion::V1_1, Feature::ALL.to_vec()),
         4 => (options.simd, options.buffer_offsets) = (Simd::Emulated, true),
+        5 => (options.api, options.threadgroup) = (Api::Wgpu, Some([32, 2, 1])),
         _ => {}
     }
     options

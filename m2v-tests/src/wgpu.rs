@@ -6,6 +6,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
+use m2v_core::reflect::{DescriptorType, Handle, Reflection, ScalarType, TextureFormat};
 use m2v_core::{Api, ErrorKind, Library, Options, Shader, Simd};
 use m2v_verify::device::{Arguments, Error, Launch, Outcome, Pass, Picture};
 use naga::back::pipeline_constants::process_overrides;
@@ -37,6 +38,23 @@ pub fn options(change: impl FnOnce(&mut Options)) -> Options {
         options.api = Api::Wgpu;
         change(options);
     })
+}
+
+/// Turns options to wgpu, with any legal choice for what only the host knows. `plain` is the reflection for Vulkan.
+pub fn choose(plain: &Reflection, options: &mut Options) {
+    options.api = Api::Wgpu;
+    if let Some(kernel) = &plain.kernel {
+        options.threadgroup = Some([kernel.max_threads.unwrap_or(64).min(64), 1, 1]);
+        options.threadgroup_memory = kernel.threadgroup_arguments.iter().map(|it| (it.index, 4096)).collect();
+    }
+    for binding in plain.bindings.iter().filter(|binding| binding.descriptor == DescriptorType::StorageImage) {
+        let format = match &binding.handle {
+            Some(Handle::Texture(texture)) if texture.scalar == ScalarType::I32 => TextureFormat::R32Sint,
+            Some(Handle::Texture(texture)) if texture.scalar == ScalarType::U32 => TextureFormat::R32Uint,
+            _ => TextureFormat::R32Float,
+        };
+        options.texture_formats.push((binding.name.clone(), format));
+    }
 }
 
 /// Takes a module through naga as wgpu does on Vulkan. It gives the module with its overrides at their defaults.

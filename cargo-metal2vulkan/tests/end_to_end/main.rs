@@ -22,6 +22,7 @@ mod source;
 mod source_crate;
 mod stages;
 mod surroundings;
+mod targets;
 mod user_crate;
 mod verify;
 mod visible;

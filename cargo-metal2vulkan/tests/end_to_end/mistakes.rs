@@ -22,6 +22,7 @@ fn a_slip_in_a_flag_is_named_by_every_subcommand() {
         ("--constant levle=1", "level"),
         ("--varying betta=5", "beta"),
         ("--per-primitive betta", "beta"),
+        ("--interpolation betta=flat", "beta"),
         ("--pair vz fs", "vs"),
         ("--pair f.ll/vs fs", "shaders/v.ll/vs"),
     ] {

@@ -25,6 +25,7 @@ pub enum Name {
     Constant(String),
     Pin(String),
     PerPrimitive(String),
+    Interpolation(String),
     Pair(String, String),
 }
 
@@ -70,6 +71,7 @@ impl Settings {
                 report_override(rule, entries, &mut unmatched);
             } else {
                 check_per_primitive(rule, entries, &mut unmatched);
+                check_interpolation(rule, entries, &mut unmatched);
                 self.check_constants(rule, entries, constants, jobs, &mut unmatched);
             }
         }
@@ -262,6 +264,21 @@ fn report_override(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched
     };
     let error = Diagnostic::options(format!("no function matches the override for `{name}` in `{file}`"));
     unmatched.insert(Name::Override(file.to_owned(), name.to_owned()), error.with_help(help));
+}
+
+fn check_interpolation(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched) {
+    let tables = rule.variants.values().map(|variant| &variant.fixed).chain([&rule.fixed]);
+    for (name, _) in tables.flat_map(|fixed| &fixed.interpolation) {
+        let mut known = Vec::new();
+        for output in varyings_of(entries, &|entry| entry.stage == Stage::Vertex && rule.covers(entry)) {
+            known.extend(output.names());
+        }
+        if !known.contains(&name.as_str()) {
+            let message = format!("`interpolation` names `{name}`, but no vertex function{} has it", scope_of(rule));
+            let error = Diagnostic::options(message).with_help(suggestion(name, &known));
+            unmatched.insert(Name::Interpolation(name.clone()), error);
+        }
+    }
 }
 
 fn check_per_primitive(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched) {

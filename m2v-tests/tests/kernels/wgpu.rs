@@ -4,7 +4,7 @@
 
 use std::path::Path;
 
-use m2v_core::reflect::{DescriptorType, Handle, Reflection, ScalarType, Stage, TextureFormat, WgpuFeature, WgpuLimit};
+use m2v_core::reflect::{DescriptorType, Reflection, Stage, TextureFormat, WgpuFeature, WgpuLimit};
 use m2v_core::{ErrorKind, Library, Options};
 use m2v_tests::{
     Case, Launch, Random, Variant, corpus, known, metal, options, translate, try_translate, validate, wgpu,
@@ -35,22 +35,6 @@ fn in_groups_of(threads: u32) -> Options {
     wgpu::options(|options| options.threadgroup = Some([threads, 1, 1]))
 }
 
-/// Gives any legal choice for what only the host knows.
-fn choices(plain: &Reflection) -> Options {
-    let mut options = in_groups_of(plain.kernel.as_ref().and_then(|it| it.max_threads).unwrap_or(64).min(64));
-    let arguments = plain.kernel.iter().flat_map(|kernel| &kernel.threadgroup_arguments);
-    options.threadgroup_memory = arguments.map(|argument| (argument.index, 4096)).collect();
-    for binding in plain.bindings.iter().filter(|binding| binding.descriptor == DescriptorType::StorageImage) {
-        let format = match &binding.handle {
-            Some(Handle::Texture(texture)) if texture.scalar == ScalarType::I32 => TextureFormat::R32Sint,
-            Some(Handle::Texture(texture)) if texture.scalar == ScalarType::U32 => TextureFormat::R32Uint,
-            _ => TextureFormat::R32Float,
-        };
-        options.texture_formats.push((binding.name.clone(), format));
-    }
-    options
-}
-
 #[test]
 fn naga_accepts_what_translates_of_the_corpus() {
     let mut outcomes = Vec::new();
@@ -59,10 +43,9 @@ fn naga_accepts_what_translates_of_the_corpus() {
         let library = Library::parse(bytes).unwrap();
         let count = library.functions().len();
         for index in Random::new(2).sample(if count > 500 { 20 } else { count }, count) {
-            let mut plain = Options::default();
-            let Ok(for_vulkan) = translate_with(&library, index, &mut plain) else { continue };
-            let mut options = choices(&for_vulkan.shader.reflection);
-            options.constants = plain.constants;
+            let mut options = Options::default();
+            let Ok(for_vulkan) = translate_with(&library, index, &mut options) else { continue };
+            wgpu::choose(&for_vulkan.shader.reflection, &mut options);
             let outcome = translate_with(&library, index, &mut options);
             match &outcome {
                 Ok(translation) => validate(translation, &options),

@@ -81,6 +81,9 @@ fn memory(samples: &mut Samples) {
     samples.add("32-bit integer atomics", atomic("i32", "local.max.s.i32", threadgroup));
     samples.add("Float atomic add and subtract", atomic("float", "global.add.f32", device));
     samples.add("64-bit atomics on buffers", atomic("i64", "global.max.u.i64", device));
+    let alone =
+        "%y = call i64 @air.atomic.global.max.u.i64(ptr addrspace(1) %data, i64 7, i32 0, i32 2, i1 true)\nret void";
+    samples.add("64-bit atomics on buffers", Kernel::new("device ulong* data", alone));
     samples.add("64-bit atomics on `threadgroup` memory", atomic("i64", "local.max.u.i64", threadgroup));
 
     let counter = words("store i32 %x, ptr addrspace(1) @count\n%y = add i32 %x, 1");

@@ -11,7 +11,7 @@ use std::fmt::Display;
 
 use m2v_core::reflect::Requirements;
 use m2v_core::{ErrorKind, Options};
-use m2v_tests::try_translate;
+use m2v_tests::{try_translate, wgpu};
 
 const PAGE: &str = include_str!("../../../../docs/features.md");
 
@@ -47,6 +47,7 @@ struct Row<'a> {
     status: &'a str,
     /// What the third cell has between backticks.
     names: BTreeSet<&'a str>,
+    on_wgpu: &'a str,
 }
 
 /// The rows below the head of the page's table, but for those in bold that name a group.
@@ -54,10 +55,10 @@ fn rows(page: &str) -> Vec<Row<'_>> {
     let lines = page.lines().filter(|line| line.starts_with('|')).skip(2).filter(|line| !line.starts_with("| **"));
     lines
         .map(|line| match line.split('|').map(str::trim).collect::<Vec<_>>()[..] {
-            ["", feature, status, names, _, ""] => {
-                Row { feature, status, names: names.split('`').skip(1).step_by(2).collect() }
+            ["", feature, status, names, on_wgpu, _, ""] => {
+                Row { feature, status, names: names.split('`').skip(1).step_by(2).collect(), on_wgpu }
             }
-            _ => panic!("this row has not four cells: {line}"),
+            _ => panic!("this row has not five cells: {line}"),
         })
         .collect()
 }
@@ -86,11 +87,47 @@ impl Row<'_> {
     }
 }
 
+/// What the column for wgpu must say of a row with these samples. It is empty if Vulkan refuses them too.
+fn on_wgpu<'a>(samples: impl Iterator<Item = &'a Sample>) -> String {
+    let mut features = BTreeSet::new();
+    let (mut accepted, mut refused) = (false, false);
+    for sample in samples {
+        let Ok(plain) = try_translate(&sample.text, &sample.options) else { continue };
+        let mut options = sample.options.clone();
+        wgpu::choose(&plain.shader.reflection, &mut options);
+        options.immediates = false;
+        match try_translate(&sample.text, &options) {
+            Ok(translation) => {
+                accepted = true;
+                let needs = translation.shader.reflection.wgpu.unwrap();
+                features.extend(needs.features.iter().map(|feature| format!("`{}`", feature.name())));
+            }
+            Err(error) => {
+                assert!(error.kind() != ErrorKind::Internal, "{}: {error}", sample.row);
+                refused = true;
+            }
+        }
+    }
+    let status = match (accepted, refused) {
+        (true, true) => Some("In part"),
+        (true, false) => features.is_empty().then_some("Yes"),
+        (false, _) => refused.then_some("No"),
+    };
+    status.map(str::to_owned).into_iter().chain(features).collect::<Vec<_>>().join(", ")
+}
+
 fn faults(page: &str, samples: &[Sample]) -> Vec<String> {
     let rows = rows(page);
     let mut faults = Vec::new();
-    for Row { feature, .. } in rows.iter().filter(|row| samples.iter().all(|sample| sample.row != row.feature)) {
-        faults.push(format!("{feature}: the row has no sample"));
+    for row in &rows {
+        let mut own = samples.iter().filter(|sample| sample.row == row.feature).peekable();
+        if own.peek().is_none() {
+            faults.push(format!("{}: the row has no sample", row.feature));
+        }
+        let found = on_wgpu(own);
+        if found != row.on_wgpu {
+            faults.push(format!("{}: on wgpu it is \"{found}\"", row.feature));
+        }
     }
     for sample in samples {
         let fault = match rows.iter().filter(|row| row.feature == sample.row).collect::<Vec<_>>()[..] {
@@ -112,8 +149,10 @@ fn every_row_is_true() {
 fn a_false_row_is_noticed() {
     let mut samples = Samples::all().0;
     samples.retain(|sample| ["`clip_distance`", "`double`"].contains(&sample.row));
-    let (clip, double) =
-        ("| `clip_distance` | Supported | `shaderClipDistance` | |", "| `double` | Refused | `double` | |");
+    let (clip, double) = (
+        "| `clip_distance` | Supported | `shaderClipDistance` | `CLIP_DISTANCES` | |",
+        "| `double` | Refused | `double` | | |",
+    );
     let page = format!("| Metal |\n|---|\n{clip}\n{double}\n");
     assert_eq!(faults(&page, &samples), [""; 0]);
     for (from, to) in [
@@ -123,8 +162,9 @@ fn a_false_row_is_noticed() {
         ("Refused", "Supported"),
         ("Refused | `double`", "Refused | `float`"),
         ("Refused | `double`", "Refused |"),
+        ("`CLIP_DISTANCES`", "Yes"),
         (double, ""),
-        (double, &format!("{double}\n| Novelty | Supported | | |")),
+        (double, &format!("{double}\n| Novelty | Supported | | | |")),
     ] {
         assert_eq!(faults(&page.replace(from, to), &samples).len(), 1, "{from} as {to}");
     }

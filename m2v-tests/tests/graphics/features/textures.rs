@@ -64,12 +64,15 @@ fn sampling(samples: &mut Samples) {
         ("`constexpr` samplers", 0),
         ("`constexpr` samplers", 1 << 15),
         ("`max_anisotropy` above 1", 5 << 9 | 3 << 20),
+        ("`max_anisotropy` above 1", 5 << 9 | 2 << 13 | 3 << 20),
         ("`reduction::minimum`, `reduction::maximum`", 1 << 58),
         ("`filter::bicubic`", 10 << 9),
     ] {
         let call = plain.replace("$s", "ptr addrspace(2) @state0");
         samples.add(row, calling(SAMPLED, &call).samplers(&[DEFAULT_STATE | state]));
     }
+    let offset = sample("$by, i1 false, float 0.0, float 0.0").replace("$s", "ptr addrspace(2) @state0");
+    samples.add("A sample's run-time offset", calling(SAMPLED, &offset).samplers(&[DEFAULT_STATE]));
     let level =
         format!("%l = call float @air.calculate_clamped_lod_texture_2d($t, $s, $uv, i32 0)\n{}", gather(&["%l"]));
     samples.add("`calculate_clamped_lod`, `calculate_unclamped_lod`", shading(SAMPLED, &level));
