@@ -84,6 +84,7 @@ pub fn rewrite(module: &[u32], lean: Lean) -> Vec<u32> {
         let size = r.compute(EXT_INST, float, &[glsl, F_ABS, x]);
         r.compute(EXT_INST, float, &[glsl, STEP, smallest_half, size])
     };
+    let mut has_declared = false;
     let mut decorations_at = None;
     for (opcode, operands) in instructions(module) {
         match (opcode, operands) {
@@ -106,7 +107,7 @@ pub fn rewrite(module: &[u32], lean: Lean) -> Vec<u32> {
                 push(&mut r.code, opcode, &[ty, result, flushed]);
             }
             _ => {
-                if opcode == FUNCTION {
+                if opcode == FUNCTION && !std::mem::replace(&mut has_declared, true) {
                     let factor = 1.0 + if matches!(lean, Lean::Up) { f32::EPSILON } else { -f32::EPSILON };
                     push(&mut r.code, CONSTANT, &[float, error, factor.to_bits()]);
                     push(&mut r.code, CONSTANT, &[float, smallest_half, 2f32.powi(-14).to_bits()]);

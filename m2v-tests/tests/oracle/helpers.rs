@@ -1,7 +1,7 @@
 //! Pure functions that stay functions give the interpreter's results. `M2V_SEEDS` chooses the generated programs.
 
-use m2v_core::{ConstantValue, Library, Options, Shader};
-use m2v_tests::{Launch, Random, Variant, device, metal, run_shader, translate};
+use m2v_core::{Api, ConstantValue, Library, Options, Shader};
+use m2v_tests::{Launch, Random, Variant, device, metal, options, run_shader, translate};
 use m2v_verify::oracle::{self, Verdict};
 use rspirv::dr;
 
@@ -50,7 +50,11 @@ fn assert_agrees(air: &str, options: &Options, seed: u64) -> usize {
     }
     let expected = interpret(air.as_bytes(), "test", &launch).unwrap();
     assert!(expected.buffers[&0].written().all(|element| element.is_tight()), "seed {seed} proves nothing");
-    let shader = translate(air, options).shader;
+    let mut options = options.clone();
+    if options.api == Api::Wgpu {
+        launch.fix(&mut options);
+    }
+    let shader = translate(air, &options).shader;
     if let Some(found) = run_shader(&shader, &launch) {
         expected.compare(&found.buffers).unwrap_or_else(|mismatch| panic!("seed {seed}: {mismatch}"));
     }
@@ -178,7 +182,8 @@ fn generated_helpers_agree_with_the_interpreter() {
             call("a"),
             call("b")
         );
-        let variant = Variant::ALL[seed as usize % Variant::ALL.len()];
+        let variants = [&Variant::ALL[..], &Variant::WGPU].concat();
+        let variant = variants[seed as usize % variants.len()];
         let functions = assert_agrees(&seeming_large(&items, &body), &variant.options(), seed);
         assert!(functions > 2, "seed {seed} shares nothing");
     }
@@ -251,5 +256,31 @@ fn many_copies_of_a_long_expansion_share_one() {
         )
     );
     let air = metal::air(&source, "test");
-    assert_eq!(assert_agrees(&air, &Options::default(), 0), 4);
+    for variant in [Variant::Default, Variant::Wgpu] {
+        assert_eq!(assert_agrees(&air, &variant.options(), 0), 4);
+    }
+}
+
+#[test]
+fn vertex_and_fragment_functions_have_helpers_too() {
+    let Some(device) = device() else { return };
+    let source = ladder(8)
+        + "float shade(uint x) { return precise::sqrt(float(rung2(x) & 1023)); }
+           struct Out { float4 position [[position]]; uint seed; float level; };
+           vertex Out corner(uint id [[vertex_id]], const device uint *seeds) {
+               uint never = 0;
+               return { float4(0, 0, 0, 1), never ? rung8(id) : seeds[id], shade(id) + shade(seeds[id]) };
+           }
+           fragment float4 pixel(Out in [[stage_in]]) {
+               uint never = 0;
+               return float4(shade(in.seed), shade(in.seed + 1), never ? rung8(in.seed) : 2, 1);
+           }";
+    for entry in ["corner", "pixel"] {
+        let air = metal::air(&source, entry);
+        for options in [Options::default(), Variant::Wgpu.options(), options(|options| options.debug_info = true)] {
+            assert!(function_count(&translate(&air, &options).shader) > 1);
+            let verdict = oracle::verify(device, &Library::parse(air.as_bytes()).unwrap(), 0, &options, 0);
+            assert!(matches!(verdict, Ok(Verdict::Agree(_))), "{entry}: {verdict:?}");
+        }
+    }
 }

@@ -156,6 +156,7 @@ pub fn expose_built_ins(words: &mut Vec<u32>, first_free: u32) -> Option<Vec<(u3
         |op: u32, operands: &[u32]| module.extend([(operands.len() as u32 + 1) << 16 | op].iter().chain(operands));
     let mut locations = Vec::new();
     let mut next = first_free;
+    let mut has_declared = false;
     for (op, mut operands) in insts {
         match (op, &mut operands[..]) {
             (op::ENTRY_POINT, _) => operands.extend([position].into_iter().chain(to_float.map(|_| size))),
@@ -173,7 +174,7 @@ pub fn expose_built_ins(words: &mut Vec<u32>, first_free: u32) -> Option<Vec<(u3
                 let taken = if *number == CLIP_DISTANCE { 8 } else { 1 };
                 (*kind, *number, next) = (LOCATION, next, next + taken);
             }
-            (op::FUNCTION, _) => {
+            (op::FUNCTION, _) if !std::mem::replace(&mut has_declared, true) => {
                 push(op::CONSTANT, &[float, zero, 0]);
                 push(op::CONSTANT, &[float, one, 1f32.to_bits()]);
                 push(op::CONSTANT_COMPOSITE, &[vector, centre, zero, zero, zero, one]);
