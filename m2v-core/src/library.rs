@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::back::debug;
 use crate::cascade;
 use crate::error::{Error, Result};
 use crate::front::air::Container;
@@ -187,7 +188,10 @@ impl<'a> Library<'a> {
         options: &Options,
         work: impl FnOnce(&Module, &Entry, &[LinkedFunction]) -> Result<T>,
     ) -> Result<T> {
-        let (module, entry, ids) = self.read_linked(index, options)?;
+        let (mut module, entry, ids) = self.read_linked(index, options)?;
+        if let Some(map) = &options.source_map {
+            debug::forget_unmapped_lines(module.to_mut(), map);
+        }
         work(&module, &module.entries[entry], &ids).map_err(|error| error.in_function(&self.functions()[index].name))
     }
 }

@@ -13,6 +13,7 @@ struct Params { float scale; short bias; };
 kernel void scale(device float* data, constant Params& params [[buffer(3)]], threadgroup int* tile,
                   texture2d<float> mask [[texture(1), function_constant(has_mask)]], uint i [[thread_position_in_grid]]) {
     float value = twice(data[i], params.scale);
+    value = exp(value);
     data[i] = has_mask ? mask.read(uint2(i)).r : value;
 }
 ";
@@ -101,7 +102,10 @@ fn debug_info_adds_names_and_lines_and_nothing_else() {
     }
     assert!([SOURCE, HEADER].iter().all(|file| texts(&debug.debug_string_source).iter().any(|text| text == file)));
     let lines = code(&debug).0;
-    assert!(["a.metal:8", "twice.h:2", "a.metal:9"].iter().all(|line| lines.iter().any(|it| it == line)), "{lines:?}");
+    assert!(
+        ["a.metal:8", "twice.h:2", "a.metal:9", "a.metal:10"].iter().all(|line| lines.iter().any(|it| it == line)),
+        "{lines:?}"
+    );
 
     // A comment leaves the code as it was, but moves the lines.
     dir.write("twice.h", format!("// More.\n{HEADER}"));

@@ -11,8 +11,9 @@ use super::binary::{Body, literal_string};
 use super::write::write_with_lines;
 use crate::contract;
 use crate::error::Result;
-use crate::ir::{Id, LocationId, Map};
+use crate::ir::{self, Id, LocationId, Map, Module};
 use crate::metal::Stage;
+use crate::options::SourceMap;
 use crate::reflect::Reflection;
 use crate::state::Input;
 
@@ -29,8 +30,28 @@ pub fn line_of(input: Input, location: LocationId) -> Option<(u32, u32)> {
         (Some(file), _) => Some((file.index() as u32, location.line)),
         (None, None) => Some((own_files, location.line)),
         (None, Some(map)) => {
-            let (file, line) = (*map.lines.get((location.line as usize).checked_sub(1)?)?)?;
-            (file < map.files.len()).then_some((own_files + file as u32, line))
+            let (file, line) = source_of(map, location.line)?;
+            Some((own_files + file as u32, line))
+        }
+    }
+}
+
+fn source_of(map: &SourceMap, line: u32) -> Option<(usize, u32)> {
+    map.lines.get((line as usize).checked_sub(1)?)?.filter(|&(file, _)| file < map.files.len())
+}
+
+/// Takes its line from code that has no source, such as the standard library's. Inlining then gives it its caller's.
+pub fn forget_unmapped_lines(module: &mut Module, map: &SourceMap) {
+    for symbol in module.functions.values_mut() {
+        let ir::Body::Defined(f) = &mut symbol.body else { continue };
+        for inst in f.values.values_mut() {
+            if module
+                .locations
+                .get(inst.location)
+                .is_some_and(|at| at.file.is_none() && source_of(map, at.line).is_none())
+            {
+                inst.location = LocationId::UNKNOWN;
+            }
         }
     }
 }
