@@ -2,7 +2,7 @@
 
 use m2v_core::reflect::Reflection;
 use m2v_core::{ErrorKind, Locations, Part, Tier, Translation};
-use serde::{Deserialize, Serialize};
+use serde_core::Deserialize;
 
 use crate::Diagnostic;
 use crate::settings::constant_name;
@@ -19,17 +19,19 @@ pub fn suffixes(part: Part) -> [&'static str; 2] {
     }
 }
 
-/// What a run must know of a translation without reading its files. It is stored with them.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Summary {
-    /// Its modules, in the order of their files. Version 0.1.0 did not store them.
-    #[serde(default)]
-    pub parts: Vec<Part>,
-    pub tier: Tier,
-    /// Why modules were rejected on the way.
-    pub rejections: Vec<String>,
-    /// Those of the given constants that the function has, as the settings name them.
-    pub constants: Vec<String>,
+m2v_core::stored_struct! {
+    /// What a run must know of a translation without reading its files. It is stored with them.
+    #[derive(Clone)]
+    pub(crate) struct Summary {
+        /// Its modules, in the order of their files. Version 0.1.0 did not store them.
+        #[json(default)]
+        pub parts: Vec<Part>,
+        pub tier: Tier,
+        /// Why modules were rejected on the way.
+        pub rejections: Vec<String>,
+        /// Those of the given constants that the function has, as the settings name them.
+        pub constants: Vec<String>,
+    }
 }
 
 /// A translation, ready to be written.

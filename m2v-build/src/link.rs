@@ -6,7 +6,6 @@
 use std::collections::BTreeMap;
 
 use m2v_core::{Declaration, Library, Linker, Locations, Options, Place, Signature};
-use serde::{Deserialize, Serialize};
 
 use crate::Diagnostic;
 use crate::observe::guarded;
@@ -17,13 +16,15 @@ pub(crate) fn signature_of(library: &Library, index: usize) -> Option<Signature>
     guarded(|| library.signature(index)).ok()?.ok().filter(|signature| !signature.varyings.is_empty())
 }
 
-/// How one module was linked.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Links {
-    /// The module's varyings, where the inputs that it takes for each primitive are marked.
-    pub signature: Signature,
-    /// The place of each of those varyings.
-    pub places: Vec<Place>,
+m2v_core::stored_struct! {
+    /// How one module was linked.
+    #[derive(Clone, PartialEq)]
+    pub(crate) struct Links {
+        /// The module's varyings, where the inputs that it takes for each primitive are marked.
+        pub signature: Signature,
+        /// The place of each of those varyings.
+        pub places: Vec<Place>,
+    }
 }
 
 impl Links {

@@ -42,6 +42,9 @@ mod metal;
 mod options;
 mod pipeline;
 pub mod reflect;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod serial;
 mod simplify;
 mod state;
 mod target;

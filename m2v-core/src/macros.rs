@@ -27,19 +27,18 @@ macro_rules! named_enum {
             }
         }
 
-        // These are written out, since deriving them for every enum would slow each user's cold build.
         #[cfg(feature = "serde")]
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        impl serde_core::Serialize for $name {
+            fn serialize<S: serde_core::Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
                 serializer.serialize_str(self.name())
             }
         }
 
         #[cfg(feature = "serde")]
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
-                let name = String::deserialize(deserializer)?;
-                Self::from_name(&name).ok_or_else(|| serde::de::Error::unknown_variant(&name, &[$($text),*]))
+        impl<'de> serde_core::Deserialize<'de> for $name {
+            fn deserialize<D: serde_core::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+                let name: String = serde_core::Deserialize::deserialize(deserializer)?;
+                Self::from_name(&name).ok_or_else(|| serde_core::de::Error::unknown_variant(&name, &[$($text),*]))
             }
         }
     };
@@ -50,11 +49,12 @@ pub(crate) use named_enum;
 /// Defines a public struct of reflection data.
 macro_rules! record {
     ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
-        $(#[$meta])*
-        #[derive(Clone, Debug, PartialEq)]
-        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-        #[non_exhaustive]
-        pub struct $name { $($fields)* }
+        $crate::stored_struct! {
+            $(#[$meta])*
+            #[derive(Clone, Debug, PartialEq)]
+            #[non_exhaustive]
+            pub struct $name { $($fields)* }
+        }
     };
 }
 

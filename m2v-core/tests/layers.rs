@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 /// The top-level modules, from the bottom up. One may import from the rows above its own, and not from its own row.
 const LAYERS: &[&[&str]] = &[
-    &["error", "limits", "macros"],
+    &["error", "limits", "macros", "serial"],
     &["metal"],
     &["ir", "target", "contract"],
     &["reflect"],

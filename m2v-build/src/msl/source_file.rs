@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use m2v_core::reflect::{Constant, Stage};
 use m2v_core::{ErrorKind, Library, Signature, SourceMap, VisibleFunction};
 use m2v_msl::{Air, Unit};
-use serde::{Deserialize, Serialize};
 
 use super::Shared;
 use super::pool::Key;
@@ -35,15 +34,17 @@ pub struct SourceFile {
     dependencies: OnceLock<Dependencies>,
 }
 
-/// What parsing a file has shown, and what it depended on.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Dependencies {
-    /// A hash of all that decides the code of its functions.
-    pub key: Digest,
-    /// The files that it includes, and the paths that were tried in vain.
-    pub sought: BTreeSet<PathBuf>,
-    /// Whether it can be read, and has no entry point.
-    pub is_empty: bool,
+m2v_core::stored_struct! {
+    /// What parsing a file has shown, and what it depended on.
+    #[derive(Clone, PartialEq)]
+    pub(crate) struct Dependencies {
+        /// A hash of all that decides the code of its functions.
+        pub key: Digest,
+        /// The files that it includes, and the paths that were tried in vain.
+        pub sought: BTreeSet<PathBuf>,
+        /// Whether it can be read, and has no entry point.
+        pub is_empty: bool,
+    }
 }
 
 impl SourceFile {

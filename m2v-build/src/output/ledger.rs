@@ -8,7 +8,6 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use m2v_core::Part;
-use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use super::digest::{seal, unseal_lines};
@@ -17,21 +16,23 @@ use crate::Diagnostic;
 use crate::artifacts::Artifacts;
 use crate::run::Survey;
 
-/// The state of one input's directory.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Ledger {
-    /// Relative to the output directory.
-    pub directory: String,
-    /// The input's label. Version 0.1.0 stored neither this nor an origin.
-    #[serde(default)]
-    pub label: Option<String>,
-    /// `None` in a directory that Cargo keeps for one package.
-    #[serde(default)]
-    pub origin: Option<Origin>,
-    /// Spares an unchanged input from being parsed.
-    pub survey: Survey,
-    /// After an interrupted run or a merge, a stem may have several.
-    pub records: Vec<Record>,
+m2v_core::stored_struct! {
+    /// The state of one input's directory.
+    #[derive(Clone, Default)]
+    pub(crate) struct Ledger {
+        /// Relative to the output directory.
+        pub directory: String,
+        /// The input's label. Version 0.1.0 stored neither this nor an origin.
+        #[json(default)]
+        pub label: Option<String>,
+        /// `None` in a directory that Cargo keeps for one package.
+        #[json(default)]
+        pub origin: Option<Origin>,
+        /// Spares an unchanged input from being parsed.
+        pub survey: Survey,
+        /// After an interrupted run or a merge, a stem may have several.
+        pub records: Vec<Record>,
+    }
 }
 
 impl Ledger {

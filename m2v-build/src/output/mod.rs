@@ -22,8 +22,6 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use digest::{Digest, Hasher};
 pub(crate) use ledger::{Ledger, Ledgers};
 pub use origin::is_our_module;
@@ -49,11 +47,13 @@ const DERIVED_FILE: &str = "derived";
 const GIT_FILES: [(&str, &str); 2] =
     [(".gitignore", "/seen\n/units\n/awaited\n/journal\n/*.draft\n"), (".gitattributes", "* merge=union\n")];
 
-/// Identifies the contents of a file.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Stamp {
-    pub length: usize,
-    pub digest: Digest,
+m2v_core::stored_struct! {
+    /// Identifies the contents of a file.
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    pub(crate) struct Stamp {
+        pub length: usize,
+        pub digest: Digest,
+    }
 }
 
 impl Stamp {

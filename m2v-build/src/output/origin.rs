@@ -4,17 +4,43 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde_core::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 /// What the outputs of a ledger were made from. Paths start from the output directory, so that they
 /// hold from any working directory and in any checkout.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[derive(Clone, PartialEq)]
 pub(crate) enum Origin {
     /// A file that a command line named.
     File(String),
     /// A shader of the package in this directory.
     Package(String),
+}
+
+m2v_core::stored_struct! {
+    /// An [`Origin`] has one of these keys.
+    struct StoredOrigin {
+        #[json(optional)]
+        file: Option<String>,
+        #[json(optional)]
+        package: Option<String>,
+    }
+}
+
+impl Serialize for Origin {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (file, package) = match self.clone() {
+            Self::File(path) => (Some(path), None),
+            Self::Package(path) => (None, Some(path)),
+        };
+        StoredOrigin { file, package }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Origin {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let StoredOrigin { file, package } = StoredOrigin::deserialize(deserializer)?;
+        file.map(Self::File).or(package.map(Self::Package)).ok_or_else(|| de::Error::missing_field("file"))
+    }
 }
 
 /// The real path of an output directory, which need not exist yet. An [`Origin`] holds a path relative to it.

@@ -5,33 +5,34 @@ use std::path::{Component, Path, PathBuf};
 
 use m2v_core::Part;
 use m2v_core::reflect::Reflection;
-use serde::{Deserialize, Serialize};
 
 use super::{Digest, OutputDirectory, Stamp};
 use crate::Diagnostic;
 use crate::artifacts::{Artifacts, Summary, parse_reflection, suffixes};
 use crate::link::Links;
 
-/// The files of one translation.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Record {
-    /// The files' name without a suffix, in the library's directory.
-    pub stem: String,
-    /// A hash of everything that decides the translation.
-    pub key: Digest,
-    /// Present if the function is from source: a hash of all that decides the key, which takes no compiling to check.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source_key: Option<Digest>,
-    /// Present if the function has varyings. Their places are patched in, so they are no part of the key.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub links: Option<Links>,
-    /// What version 0.1.0 stored in place of `links`. It tells whether the reflection is worth reading for them.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub locations: Vec<Option<u32>>,
-    /// Two for each of [`parts`](Self::parts).
-    pub files: Vec<Stamp>,
-    #[serde(rename = "remarks")]
-    pub summary: Summary,
+m2v_core::stored_struct! {
+    /// The files of one translation.
+    #[derive(Clone)]
+    pub(crate) struct Record {
+        /// The files' name without a suffix, in the library's directory.
+        pub stem: String,
+        /// A hash of everything that decides the translation.
+        pub key: Digest,
+        /// Present if the function is from source: a hash of all that decides the key, which takes no compiling to check.
+        #[json(optional)]
+        pub source_key: Option<Digest>,
+        /// Present if the function has varyings. Their places are patched in, so they are no part of the key.
+        #[json(optional)]
+        pub links: Option<Links>,
+        /// What version 0.1.0 stored in place of `links`. It tells whether the reflection is worth reading for them.
+        #[json(optional)]
+        pub locations: Vec<Option<u32>>,
+        /// Two for each of [`parts`](Self::parts).
+        pub files: Vec<Stamp>,
+        #[json(name = "remarks")]
+        pub summary: Summary,
+    }
 }
 
 impl Record {

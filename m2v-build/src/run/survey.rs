@@ -4,38 +4,41 @@ use std::collections::HashSet;
 
 use m2v_core::reflect::Stage;
 use m2v_core::{ErrorKind, Signature};
-use serde::{Deserialize, Serialize};
 
 use crate::code::{Listed, ShaderFile};
 use crate::observe::guarded;
 use crate::output::Digest;
 use crate::{Diagnostic, names};
 
-/// The functions of one file. Its ledger stores this, so that an unchanged file is not parsed.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Survey {
-    /// The key of the file that was surveyed.
-    pub key: Digest,
-    /// The functions that are pipeline stages.
-    pub functions: Vec<Function>,
-    /// If the file has no pipeline stage, what its first function is instead.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub instead: Option<String>,
+m2v_core::stored_struct! {
+    /// The functions of one file. Its ledger stores this, so that an unchanged file is not parsed.
+    #[derive(Clone, Default)]
+    pub(crate) struct Survey {
+        /// The key of the file that was surveyed.
+        pub key: Digest,
+        /// The functions that are pipeline stages.
+        pub functions: Vec<Function>,
+        /// If the file has no pipeline stage, what its first function is instead.
+        #[json(optional)]
+        pub instead: Option<String>,
+    }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Function {
-    /// The position in the library.
-    pub index: usize,
-    pub name: String,
-    pub stage: Stage,
-    /// The name of its output files.
-    pub stem: String,
-    /// A hash of the bytes that decide its translation. For source it is the key of the whole file.
-    pub content: Digest,
-    /// Present if it has varyings.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub signature: Option<Signature>,
+m2v_core::stored_struct! {
+    #[derive(Clone)]
+    pub(crate) struct Function {
+        /// The position in the library.
+        pub index: usize,
+        pub name: String,
+        pub stage: Stage,
+        /// The name of its output files.
+        pub stem: String,
+        /// A hash of the bytes that decide its translation. For source it is the key of the whole file.
+        pub content: Digest,
+        /// Present if it has varyings.
+        #[json(optional)]
+        pub signature: Option<Signature>,
+    }
 }
 
 impl Survey {

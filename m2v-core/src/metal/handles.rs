@@ -38,16 +38,16 @@ record! {
         /// The `VkFormat` that the view must have, if only one will do.
         pub format: Option<i32>,
         /// The same format by name, if the options gave it.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub storage_format: Option<TextureFormat>,
         /// Whether the function uses the alpha of a `read`, which outside the texture is 1 if the format has no alpha.
         /// For such a format at `texture(n)`, the host must set specialization constant `1048704 + n` to 1. For
         /// wgpu that is override `65280 + n`.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_alpha_flag: bool,
         /// For wgpu, whether the function reads or writes a layer of the array `texture(n)`. If that layer may not
         /// exist, the host must give the number of layers in override `65408 + n`.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_layer_count: bool,
     }
 }
@@ -60,7 +60,7 @@ record! {
         pub instanced: bool,
         /// Whether the function reads an instance's `userID`, which must then fit the 24 bits of
         /// `instanceCustomIndex`. It is set on bindings only.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_narrow_user_ids: bool,
     }
 }

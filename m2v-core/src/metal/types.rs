@@ -50,7 +50,7 @@ record! {
         /// In bytes; 0 when the library does not say.
         pub size: u32,
         /// The fields of a struct; empty for other types.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        #[json(optional)]
         pub fields: Vec<Field>,
     }
 }
@@ -67,7 +67,7 @@ record! {
         /// Whether the field holds a pointer or handle, where `element` names what it leads to.
         pub indirect: bool,
         /// What the host writes in an indirect field, if the translator knows the kind.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub holds: Option<Indirect>,
         /// The field's type, or that of one element.
         pub element: DataType,
@@ -76,11 +76,6 @@ record! {
 
 /// What the host writes in the eight bytes of an argument buffer's field, as a `u64`. Zero is nil.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(tag = "kind", rename_all = "snake_case")
-)]
 #[non_exhaustive]
 pub enum Indirect {
     /// The `VkDeviceAddress` of elements of this type. A struct that one argument reaches through
@@ -94,6 +89,17 @@ pub enum Indirect {
     Sampler,
     /// The `VkDeviceAddress` of a top-level acceleration structure.
     AccelerationStructure(AccelerationStructure),
+}
+
+#[cfg(feature = "serde")]
+crate::serial::tagged_enum! {
+    Indirect {
+        Buffer(fields) = "buffer",
+        Texture(fields) = "texture",
+        WritableTexture(fields) = "writable_texture",
+        Sampler = "sampler",
+        AccelerationStructure(fields) = "acceleration_structure",
+    }
 }
 
 record! {

@@ -25,46 +25,41 @@ record! {
         pub writes_stencil: bool,
         /// Whether it reads `[[amplification_id]]`, which is the view of a multiview render pass, or
         /// `[[amplification_count]]`, which is specialization constant 4 (0 means 1).
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub amplified: bool,
         /// Present if it gives or reads a `[[render_target_array_index]]`.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub layer: Option<LayerSource>,
         /// Whether its pipeline must write neither depth nor stencil: it has an `[[imageblock_data]]` result,
         /// for which the tests come first, and may then discard the fragment.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub forbids_depth_writes: bool,
         /// Whether a fragment function runs once for each sample. The module itself sees to that.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub runs_per_sample: bool,
         /// Whether it reads `[[amplification_count]]`, so that the host must give specialization constant 4.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_amplification_count: bool,
         /// Whether it chooses a layer, so that the host must give the framebuffer's layers in specialization
         /// constant 12. A layer that does not exist is then layer 0, as in Metal.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_layer_count: bool,
         /// The same for a viewport, and the pipeline's `viewportCount` in specialization constant 13.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_viewport_count: bool,
         /// Whether it has a `[[color(n)]]` input, so that the host must order fragments that overlap: with
         /// `VK_EXT_rasterization_order_attachment_access`, or with a barrier between their primitives.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_ordered_fetch: bool,
         /// The least that the device's limit on this stage's inputs must be, such as `maxFragmentInputComponents`.
         /// It counts four for each location up to the last in use, and the built-ins. It is 0 for a stage
         /// without such a limit.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        #[json(optional)]
         pub input_components: u32,
         /// The same for its outputs, such as `maxVertexOutputComponents` or `maxMeshOutputComponents`.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        #[json(optional)]
         pub output_components: u32,
     }
-}
-
-#[cfg(feature = "serde")]
-fn is_zero(number: &u32) -> bool {
-    *number == 0
 }
 
 /// The 32-bit components of one location.
@@ -112,17 +107,17 @@ record! {
         /// It agrees with the other stage's only after [`Locations::apply`](crate::Locations::apply).
         pub location: u32,
         /// The first of the location's four components that it takes. It is 0 unless varyings are packed.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        #[json(optional)]
         pub component: u32,
         /// The type of each component.
         pub scalar: ScalarType,
         /// From 1 to 4.
         pub components: u32,
         /// Whether a mesh function gives it once for each primitive.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub per_primitive: bool,
         /// Present for wgpu, where both stages must agree in it.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub interpolation: Option<Interpolation>,
     }
 }
@@ -158,11 +153,6 @@ record! {
 
 /// What a binding must hold, other than a `buffer(n)` or the address table.
 #[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(
-    feature = "serde",
-    derive(serde::Serialize, serde::Deserialize),
-    serde(tag = "kind", rename_all = "snake_case")
-)]
 #[non_exhaustive]
 pub enum Handle {
     /// A `texture(n)` argument, at binding `32 + n`.
@@ -181,6 +171,19 @@ pub enum Handle {
     /// The table of per-primitive data in set 3. For each geometry it has a `u64` address, a `u32`
     /// stride and four bytes of padding.
     PrimitiveData,
+}
+
+#[cfg(feature = "serde")]
+crate::serial::tagged_enum! {
+    Handle {
+        Texture(fields) = "texture",
+        Sampler(fields) = "sampler",
+        StaticSampler(fields) = "static_sampler",
+        Attachment(fields) = "attachment",
+        AccelerationStructure(fields) = "acceleration_structure",
+        Heap = "heap",
+        PrimitiveData = "primitive_data",
+    }
 }
 
 record! {

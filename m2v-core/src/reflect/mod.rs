@@ -42,32 +42,32 @@ record! {
         /// The function constants that remain to be specialized.
         pub constants: Vec<Constant>,
         /// What a visible function table may hold. Empty unless the function was linked.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        #[json(optional)]
         pub linked_functions: Vec<LinkedFunction>,
         /// Present for kernels, and for mesh and object functions.
         pub kernel: Option<Kernel>,
         /// Present for all but kernels.
         pub graphics: Option<Graphics>,
         /// Present for mesh functions.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub mesh: Option<Mesh>,
         /// The `[[payload]]` that a mesh or object function uses. Specialization constant 3 is its length
         /// in bytes, which must be the same in both; 0 means this type's size.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub payload: Option<DataType>,
         /// Present for the control and evaluation stages.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub tessellation: Option<Tessellation>,
         /// Present if the module fetches attributes from buffers, or reads the stage-in region.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub stage_in: Option<StageIn>,
         /// Present if the function uses an imageblock of explicit layout.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub imageblock: Option<Imageblock>,
         /// What the device must offer.
         pub requires: Requirements,
         /// Present if the module is for wgpu.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub wgpu: Option<Wgpu>,
         /// How the function was lowered.
         pub plan: Plan,
@@ -129,29 +129,29 @@ record! {
         /// else, and in JSON that release 0.1.0 wrote.
         pub slot: Option<u32>,
         /// The descriptor type.
-        #[cfg_attr(feature = "serde", serde(rename = "type"))]
+        #[json(name = "type")]
         pub descriptor: DescriptorType,
         /// The number of descriptors; 0 for an array of the [heap](Handle::Heap).
         pub count: u32,
         /// Whether the module writes to it. For wgpu, whether the layout must make it writable.
         pub written: bool,
         /// For wgpu, how a texture or sampler is used.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub access: Option<Access>,
         /// For a uniform buffer, the fewest bytes that may be bound.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub min_size: Option<u32>,
         /// Whether a specialization constant gates it. It needs some descriptor even when off.
         pub optional: bool,
         /// Cases in which an optional argument is certain to exist. Each lists ids of specialization constants: as
         /// they are where the constant is nonzero, and negated where it is zero.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        #[json(optional)]
         pub needed_if: Vec<Vec<i64>>,
         /// Present for `buffer(n)` arguments.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub buffer: Option<Buffer>,
         /// Present for all but `buffer(n)` arguments and the address table.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub handle: Option<Handle>,
     }
 }
@@ -162,11 +162,11 @@ record! {
         /// The type that the argument points to.
         pub element: DataType,
         /// The bytes of a single value: an argument that is declared as a reference, rather than as a pointer.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub size: Option<u32>,
         /// What the offset of its first byte in a buffer must be a multiple of: the size of its widest number.
         /// Version 0.1.0 did not give it.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub alignment: Option<u32>,
         /// With `buffer_offsets`: where in the push constants its `u32` byte offset goes.
         pub offset_at: Option<u32>,
@@ -191,7 +191,7 @@ record! {
         /// The kernel's `max_total_threads_per_threadgroup`.
         pub max_threads: Option<u32>,
         /// The threads per threadgroup, if the options fixed them. The module then runs with no other size.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub threadgroup: Option<[u32; 3]>,
         /// Whether the grid must be a whole number of threadgroups.
         pub whole_groups: bool,
@@ -214,7 +214,7 @@ record! {
         /// The `n`.
         pub index: u32,
         /// Its length, if the options fixed that.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub bytes: Option<u32>,
     }
 }

@@ -39,17 +39,17 @@ record! {
         /// The `VkPipelineShaderStageCreateFlags` to set.
         pub stage_flags: u32,
         /// The `VkShaderStageFlags` that `subgroupSupportedStages` must include. It always includes compute.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        #[json(optional)]
         pub subgroup_stages: u32,
         /// The `VkShaderStageFlags` that `requiredSubgroupSizeStages` must include.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "is_zero"))]
+        #[json(optional)]
         pub subgroup_size_stages: u32,
         /// The limits that must reach further than Vulkan promises. Those on the size of a threadgroup, on its
         /// memory and on the components between stages follow from the rest of reflection.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        #[json(optional)]
         pub limits: Vec<LimitNeed>,
         /// The products that `vkGetPhysicalDeviceCooperativeMatrixPropertiesKHR` must list.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        #[json(optional)]
         pub matrix_shapes: Vec<MatrixShape>,
     }
 }
@@ -89,11 +89,6 @@ record! {
         /// `CType` and `ResultType`.
         pub sums: MatrixComponent,
     }
-}
-
-#[cfg(feature = "serde")]
-fn is_zero(flags: &u32) -> bool {
-    *flags == 0
 }
 
 impl Requirements {

@@ -92,7 +92,7 @@ record! {
         pub pixel: DataType,
         /// Whether the host must decide on constant 10. It need not for a kernel that starts by reading its
         /// imageblock: that is a tile function, and its rows are by default as long as the dispatch is wide.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub needs_row: bool,
     }
 }

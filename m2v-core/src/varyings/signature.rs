@@ -18,7 +18,7 @@ record! {
         /// Empty for all but vertex, mesh and fragment functions.
         pub varyings: Vec<Declaration>,
         /// Whether each varying needs a location to itself.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "std::ops::Not::not"))]
+        #[json(optional)]
         pub(super) is_unpacked: bool,
     }
 }
@@ -40,15 +40,16 @@ record! {
     }
 }
 
-/// What decides which varyings can share a location. They must agree in their kind of scalar, in being given for each
-/// vertex or each primitive, and in how the fragment function interpolates them.
-#[derive(Clone, Debug, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub(super) struct VaryingShape {
-    pub scalar: ScalarType,
-    pub components: u32,
-    /// SPIR-V's decorations of an input. An output has no say in them.
-    pub interpolation: Option<Vec<u32>>,
+crate::stored_struct! {
+    /// What decides which varyings can share a location. They must agree in their kind of scalar, in being given for each
+    /// vertex or each primitive, and in how the fragment function interpolates them.
+    #[derive(Clone, Debug, PartialEq)]
+    pub(super) struct VaryingShape {
+        pub scalar: ScalarType,
+        pub components: u32,
+        /// SPIR-V's decorations of an input. An output has no say in them.
+        pub interpolation: Option<Vec<u32>>,
+    }
 }
 
 /// The decorations of an input that is interpolated in this way.

@@ -72,7 +72,7 @@ record! {
         /// A maximum must be at least this, and a minimum at most this.
         pub value: i64,
         /// If present, `value` is needed for every so many threads of a threadgroup, their number rounded up.
-        #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+        #[json(optional)]
         pub per_threads: Option<u32>,
     }
 }
