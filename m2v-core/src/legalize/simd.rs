@@ -72,6 +72,11 @@ pub fn lower(f: &mut Function, input: Input, mut plan: Plan) {
     });
 }
 
+/// Whether this pass has left any.
+pub fn has_shuffles(f: &Function) -> bool {
+    f.holds(|inst| inst.op == Op::Machine(Machine::Subgroup(SubgroupOp::Shuffle)))
+}
+
 /// Builds one operation. Its steps come in this order: `bring`, `meet`, and then any reads.
 struct Meeting {
     form: Form,

@@ -218,7 +218,7 @@ pub fn expand<'a>(
     // Every threadgroup access is a load, store or atomic by now, and every way out is a return.
     let traits = runner.try_run(Pass::Threads, |f| threads::order_threads(f, input, &probes))?;
     // Before `maths` splits blocks.
-    runner.run(Pass::MergeAccesses, |f| wide_accesses::merge(f, input))?;
+    runner.run(Pass::MergeAccesses, |f| wide_accesses::merge(f, input, traits))?;
     runner.run(Pass::Routines, |f| routines::share(f, &mut helpers))?;
     runner.try_run(Pass::Maths, |f| maths::expand(f, input))?;
     let Runner { mut f, resources, .. } = runner;
@@ -283,7 +283,12 @@ pub fn legalize(expanded: &Expanded, plan: Plan, watchers: &mut Watchers) -> Res
     })?;
     runner.run(Pass::Fold, |f| fold::fold(f, input.module))?;
     // The barrier before a poll orders nothing, but lets other SIMD groups run.
-    let may_wait_less = if plan.form == Form::Native { traits.simd_barriers } else { traits.has_lanes() };
+    let may_wait_less = match plan.form {
+        // NVIDIA's driver shares fewer of the shuffles of unrolled products once no barrier parts them.
+        Form::Native if traits.multiplies && !plan.uses_units => traits.simd_barriers && !simd::has_shuffles(&runner.f),
+        Form::Native => traits.simd_barriers,
+        Form::Plain | Form::Emulated => traits.has_lanes(),
+    };
     if may_wait_less && !traits.polls && plan.schedule != Schedule::Rounds && input.entry.stage.has_threadgroups() {
         runner.run_with(Pass::Meetings, |f, resources| meetings::thin_out(f, &resources.memory))?;
     }

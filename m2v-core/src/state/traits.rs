@@ -21,6 +21,8 @@ pub struct Traits {
     pub polls: bool,
     /// Barriers part those loops from some of its other barriers or SIMD operations.
     pub polls_in_one_stretch: bool,
+    /// It has products of matrices.
+    pub multiplies: bool,
     /// It has instructions of the matrix units.
     pub uses_units: bool,
     /// It takes derivatives, and so needs the other fragments of its quad.

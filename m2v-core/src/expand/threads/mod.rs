@@ -75,7 +75,8 @@ fn survey(f: &Function, cfg: &Cfg) -> (Traits, bool) {
     for &value in cfg.order.iter().flat_map(|&block| &f.blocks[block].insts) {
         match f.op(value) {
             Op::Simd(_, Group::Quad) => traits.exchanges = true,
-            Op::Simd(..) | Op::Matrix(_) => {
+            op @ (Op::Simd(..) | Op::Matrix(_)) => {
+                traits.multiplies |= matches!(op, Op::Matrix(_));
                 traits.exchanges = true;
                 traits.spans_simd_group = true;
             }

@@ -8,7 +8,7 @@
 //! time and falls back on narrow accesses. [`versions`] moves such tests out of loops.
 //!
 //! **Needs** scalar accesses, with the barriers of `threads` in place, since nothing moves across those.
-//! **Leaves** loads and stores of vectors. It leaves alone thread memory, threadgroup memory except in the form with matrix units, and any function that casts between
+//! **Leaves** loads and stores of vectors. It leaves alone thread memory, threadgroup memory except in a kernel that multiplies matrices, and any function that casts between
 //! address spaces.
 //!
 //! ```text
@@ -25,7 +25,7 @@ use crate::ir::{
     Behaviour, BlockId, Builder, Cast, Cfg, Function, Map, Memories, Op, Rewrite, Role, Scope, Space, Table, Type,
     Value,
 };
-use crate::state::Input;
+use crate::state::{Input, Traits};
 
 // These two keep the search linear.
 const MOST_GROUPS: usize = 16;
@@ -33,7 +33,7 @@ const MOST_MEMBERS: usize = 64;
 /// The most bytes behind one test of alignment.
 const LONGEST_RUN: u32 = 64;
 
-pub fn merge(f: &mut Function, input: Input) {
+pub fn merge(f: &mut Function, input: Input, traits: Traits) {
     let cfg = Cfg::new(f);
     // Most blocks have no two accesses of one kind, and need no analysis.
     let mut candidates = Vec::new();
@@ -49,7 +49,8 @@ pub fn merge(f: &mut Function, input: Input) {
                     trusts_no_alias &= !f.ty(f.arg(value, 0)).points_to_buffer()
                 }
                 Op::Load { .. } | Op::Store { .. } => {
-                    let Some(access) = Access::widenable(f, value, input).filter(|access| access.is_mergeable()) else {
+                    let Some(access) = Access::widenable(f, value, traits).filter(|access| access.is_mergeable())
+                    else {
                         continue;
                     };
                     let kind = access.ty.store_size() << (16 * u32::from(access.writes));
@@ -67,8 +68,16 @@ pub fn merge(f: &mut Function, input: Input) {
         return;
     }
     let alignments = alignment::find(f, &cfg, input);
-    let mut search =
-        Search { f, input, alignments, trusts_no_alias, block: Function::ENTRY, open: Vec::new(), runs: Vec::new() };
+    let mut search = Search {
+        f,
+        input,
+        traits,
+        alignments,
+        trusts_no_alias,
+        block: Function::ENTRY,
+        open: Vec::new(),
+        runs: Vec::new(),
+    };
     for block in candidates {
         search.scan(block);
     }
@@ -106,6 +115,7 @@ pub(super) struct AccessRun {
 struct Search<'a> {
     f: &'a Function,
     input: Input<'a>,
+    traits: Traits,
     alignments: Table<Value, Alignment>,
     /// False if the code compares buffers: it then expects that two may be the same, whatever AIR promises.
     trusts_no_alias: bool,
@@ -118,7 +128,7 @@ impl Search<'_> {
     fn scan(&mut self, block: BlockId) {
         self.block = block;
         for &value in &self.f.blocks[block].insts {
-            match (Access::widenable(self.f, value, self.input), self.f.op(value)) {
+            match (Access::widenable(self.f, value, self.traits), self.f.op(value)) {
                 (Some(access), _) => self.visit(access),
                 // A store to other memory cannot touch a buffer.
                 (None, Op::Store { .. }) => {}

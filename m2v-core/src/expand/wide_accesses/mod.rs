@@ -12,7 +12,7 @@ pub use merge::merge;
 pub use unroll::unroll;
 
 use crate::ir::{Function, Op, Space, Type, Value};
-use crate::state::{Input, Products};
+use crate::state::Traits;
 
 /// A load or store of a number.
 #[derive(Clone, Copy)]
@@ -31,12 +31,12 @@ impl Access {
         Self::anywhere(f, inst).filter(|access| f.ty(access.pointer).points_to_buffer())
     }
 
-    /// With matrix units, threadgroup memory can have wide views too.
+    /// Products are bound by their reads of threadgroup memory, which can be only as wide as its narrowest store.
     #[inline]
-    fn widenable(f: &Function, inst: Value, input: Input) -> Option<Self> {
+    fn widenable(f: &Function, inst: Value, traits: Traits) -> Option<Self> {
         Self::anywhere(f, inst).filter(|access| {
             let ty = f.ty(access.pointer);
-            ty.points_to_buffer() || input.products == Products::OnUnits && ty.space() == Some(Space::THREADGROUP)
+            ty.points_to_buffer() || traits.multiplies && ty.space() == Some(Space::THREADGROUP)
         })
     }
 

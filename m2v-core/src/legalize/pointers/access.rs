@@ -124,8 +124,8 @@ impl<'a> Cell<'a> {
             None => self.read(b, ty, align),
         };
         // Drivers read a pair of halves as it is, but would take a word apart for each of its halves alone.
-        let is_shared = matches!(self.storage(), Storage::Shared(_));
-        if is_shared
+        let is_shared_words = matches!(self.storage(), Storage::Shared(_)) && parts[0].1 == 32;
+        if is_shared_words
             && ty.lane() == Type::F16
             && ty.lanes().is_multiple_of(2)
             && self.target.allows(Feature::ShaderFloat16)
