@@ -127,6 +127,7 @@ record! {
         pub binding: u32,
         /// The `n` of `buffer(n)`, `texture(n)` or `sampler(n)`, or 31 for the address table. It is `None` for all
         /// else, and in JSON that release 0.1.0 wrote.
+        #[json(default)]
         pub slot: Option<u32>,
         /// The descriptor type.
         #[json(name = "type")]

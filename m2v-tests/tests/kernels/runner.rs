@@ -68,6 +68,7 @@ fn what_the_device_lacks_is_named() {
     assert!(matches!(too_much, Err(Error::Unmet(Unmet::Limit { name: "maxComputeSharedMemorySize", .. }))));
     shader.reflection.requires.subgroup_size = Some(1024);
     assert_eq!(device.supports(&shader), Err(Unmet::SubgroupSize(1024).into()));
+    shader.reflection.requires.subgroup_size = None;
     shader.reflection.requires.extensions.push("VK_EXT_imaginary".into());
     assert_eq!(device.run(&shader, &launch(32, 1)), Err(Unmet::Extension("VK_EXT_imaginary".into()).into()));
 }
