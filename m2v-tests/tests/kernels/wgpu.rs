@@ -119,6 +119,11 @@ fn sizes_can_be_fixed_for_vulkan_too() {
 }
 
 #[test]
+fn naga_reads_names_and_source_lines() {
+    reversal().check_with(&wgpu::options(|options| options.debug_info = true));
+}
+
+#[test]
 fn the_grid_is_immediate_data_or_the_last_binding() {
     let numbered = each(8, |id| if id < 5 { id } else { UNTOUCHED });
     let case = Case::new(kernel("device uint *out", "out[id] = id;"), Launch::line(5, 4)).expect(0, &numbered);
