@@ -86,6 +86,15 @@ impl Fact {
         self.narrow().map_or(Self::Unknown, Self::Narrow)
     }
 
+    /// The same, but for an amount that all lanes add.
+    pub fn moved_on(self) -> Self {
+        match (self, self.sum()) {
+            (Self::Pointer(root, offset), _) => Self::Pointer(root, Sum { common: None, ..offset }),
+            (_, Some(sum)) => Self::Integer(Sum { common: None, ..sum }),
+            _ => self,
+        }
+    }
+
     /// What holds of a choice between two values.
     pub fn either(self, other: Self, choice: Choice) -> Self {
         let joined = match (self, other) {

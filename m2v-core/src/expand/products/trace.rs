@@ -50,22 +50,25 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
     let loops = Loops::new(f, &cfg);
     let mut order = vec![OrderStep::Block(Function::ENTRY)];
     order.extend(loops.contiguous_order(&cfg));
-    let holds =
-        |block: BlockId, wanted: &dyn Fn(Op) -> bool| f.blocks[block].insts.iter().any(|&inst| wanted(f.op(inst)));
-    let is_barrier = |op| matches!(op, Op::Barrier(Scope::Threadgroup | Scope::Device, _));
-    let has_barrier = loops.holding(&cfg, |block| holds(block, &is_barrier));
-    let has_product = loops.holding(&cfg, |block| holds(block, &|op| op == Op::Matrix(MatrixOp::MultiplyAccumulate)));
+    let holds = |block: BlockId, wanted: fn(&Function, Value) -> bool| {
+        f.blocks[block].insts.iter().any(|&inst| wanted(f, inst))
+    };
+    let has_barrier = loops.holding(&cfg, |block| holds(block, is_barrier));
+    let may_move_cells = loops.holding(&cfg, |block| holds(block, may_move_cell));
+    let mut leads_to_product = Table::filled(f.blocks.len(), false);
+    let mut pending = Vec::from_iter(cfg.order.iter().copied().filter(|&block| holds(block, is_product)));
+    while let Some(block) = pending.pop() {
+        if !std::mem::replace(&mut leads_to_product[block], true) {
+            pending.extend(cfg.predecessors(block).iter().map(|source| source.block));
+        }
+    }
 
     let mut positions = Table::filled(f.blocks.len(), 0..0);
-    let mut end = 0;
     for (position, &step) in order.iter().enumerate() {
         let (OrderStep::Block(block) | OrderStep::LoopEnd(block)) = step;
         positions[block].end = position;
         if let OrderStep::Block(_) = step {
             positions[block].start = position;
-        }
-        if has_product[block] {
-            end = position + 1;
         }
     }
     let formulas = Formulas::new(input.interface.max_threads.unwrap_or(MOST_THREADS).min(MOST_THREADS));
@@ -75,6 +78,7 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
         arithmetic: Arithmetic { f, interface: input.interface, formulas },
         divergence: Divergence::of_threads(f, &cfg, input.interface),
         positions,
+        leads_to_product,
         facts: Table::filled(f.values.len(), Fact::Unknown),
         arrived: Table::filled(f.blocks.len(), None),
         open_loops: Vec::new(),
@@ -89,7 +93,7 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
     tracer.arrived[Function::ENTRY] = Some(State::default());
     let size: usize = cfg.order.iter().map(|&block| f.blocks[block].insts.len()).sum();
     let mut next = 0;
-    while next < end {
+    while next < order.len() {
         if tracer.steps + tracer.arithmetic.formulas.work / 16 > ALLOWANCE + STEPS_PER_INST * size {
             return None;
         }
@@ -98,10 +102,9 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
             OrderStep::Block(block) => {
                 let is_open = tracer.open_loops.last().is_some_and(|open| open.header == block);
                 if loops.is_header(block) && !is_open {
-                    // Such a loop is the kernel's long one, and nothing stays in memory from one trip to the next.
-                    let trips_left = if has_barrier[block] { 0 } else { MOST_TRIPS };
-                    let entry = tracer.arrived[block].clone().unwrap_or_default();
-                    tracer.open_loops.push(OpenLoop { header: block, entry, trips_left, is_settling: false });
+                    // A loop with a barrier is the kernel's long one, and nothing stays in memory from trip to trip.
+                    tracer.epoch += u32::from(has_barrier[block]);
+                    tracer.open(block, if has_barrier[block] || !may_move_cells[block] { 0 } else { MOST_TRIPS });
                 }
                 tracer.run_block(block);
             }
@@ -110,6 +113,21 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
         }
     }
     Some(Trace { products: tracer.products, seen: tracer.seen, formulas: tracer.arithmetic.formulas })
+}
+
+fn is_product(f: &Function, inst: Value) -> bool {
+    f.op(inst) == Op::Matrix(MatrixOp::MultiplyAccumulate)
+}
+
+fn is_barrier(f: &Function, inst: Value) -> bool {
+    matches!(f.op(inst), Op::Barrier(Scope::Threadgroup | Scope::Device, _))
+}
+
+fn may_move_cell(f: &Function, inst: Value) -> bool {
+    match (f.op(inst), f.args(inst).first().and_then(|&pointer| f.ty(pointer).space())) {
+        (Op::Load { .. }, Some(Space::THREADGROUP)) | (Op::Store { .. }, Some(Space::THREAD)) => true,
+        _ => is_product(f, inst),
+    }
 }
 
 fn constant(f: &Function, value: Value) -> Fact {
@@ -142,7 +160,7 @@ struct OpenLoop {
     entry: State,
     /// How many more trips may be followed one by one. It is zero once a way out has been taken.
     trips_left: u32,
-    /// Whether `entry` stands for several trips.
+    /// Whether `entry` stands for several trips, and a product has seen the stores that follow it.
     is_settling: bool,
 }
 
@@ -153,6 +171,7 @@ struct Tracer<'a> {
     divergence: Divergence,
     /// Where each block stands in the order. A header's range reaches to the end of its loop.
     positions: Table<BlockId, std::ops::Range<usize>>,
+    leads_to_product: Table<BlockId, bool>,
     /// What each value was when it last ran.
     facts: Table<Value, Fact>,
     /// What waits at each block that is still to run.
@@ -182,22 +201,34 @@ impl Tracer<'_> {
         }
     }
 
+    /// Enters a loop. One that is not followed starts as if its parameters had moved on, so that one trip mostly settles it.
+    fn open(&mut self, header: BlockId, trips_left: u32) {
+        let choice = self.choice_at(header);
+        let is_settling = trips_left == 0;
+        for param in self.arrived[header].iter_mut().flat_map(|state| &mut state.params).filter(|_| is_settling) {
+            *param = param.either(param.moved_on(), choice);
+        }
+        let entry = self.arrived[header].clone().unwrap_or_default();
+        self.open_loops.push(OpenLoop { header, entry, trips_left, is_settling });
+    }
+
     /// At the end of a loop's blocks, decides whether they run again.
     fn goes_round(&mut self, header: BlockId) -> bool {
         let choice = self.choice_at(header);
         let (Some(next), Some(open)) = (self.arrived[header].take(), self.open_loops.last_mut()) else { return false };
         if open.trips_left > 0 {
             open.trips_left -= 1;
-            open.entry = next;
+            open.entry.params.clone_from(&next.params);
+            open.entry.variables.copy_from(&next.variables);
+            self.arrived[header] = Some(next);
         } else {
             let before = open.entry.clone();
             open.entry.join(&next, choice);
-            // It runs at least twice, so that a product sees the stores that follow it.
             if std::mem::replace(&mut open.is_settling, true) && open.entry == before {
                 return false;
             }
+            self.arrived[header] = Some(open.entry.clone());
         }
-        self.arrived[header] = Some(open.entry.clone());
         true
     }
 
@@ -225,7 +256,8 @@ impl Tracer<'_> {
         };
         if let [others @ .., last] = decided.map_or(edges, |edge| &edges[edge..=edge]) {
             for edge in others {
-                self.take(edge, variables.clone());
+                let brought = if self.leads_to_product[edge.target] { variables.clone() } else { Variables::default() };
+                self.take(edge, brought);
             }
             self.take(last, variables);
         }
@@ -239,6 +271,9 @@ impl Tracer<'_> {
             {
                 open.trips_left = 0;
             }
+        }
+        if !self.leads_to_product[edge.target] {
+            return;
         }
         let state = State { params: edge.args.iter().map(|&arg| self.facts[arg]).collect(), variables };
         if let Some(mut earlier) = self.arrived[edge.target].take() {

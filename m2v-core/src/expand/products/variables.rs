@@ -23,6 +23,11 @@ impl Variables {
         self.0.len()
     }
 
+    /// Keeps its own storage.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.0.clone_from(&other.0);
+    }
+
     pub fn load(&self, variable: Value, offset: u32, ty: Type) -> Fact {
         self.find(variable, offset).map_or(Fact::Unknown, |slot| slot.fact.reinterpreted(slot.ty, ty))
     }

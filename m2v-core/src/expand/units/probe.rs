@@ -100,7 +100,7 @@ fn scrambled(b: &mut Builder, place: Value, index: usize, mask: u32) -> Value {
     b.and_const(mixed, mask.into())
 }
 
-/// What [`test`] adds up, if the operands lie as [`SubgroupOp::MatrixProduct`] says.
+/// What [`test()`] adds up, if the operands lie as [`SubgroupOp::MatrixProduct`] says.
 fn expected_sum(b: &mut Builder, words: usize, cells: usize) -> u32 {
     let mut numbers = Vec::new();
     for place in 0..SIMD_LANES {
