@@ -300,13 +300,13 @@ impl Tracer<'_> {
         match (f.op(inst), space) {
             (Op::Alloca { .. }, _) => return Fact::Pointer(inst, Sum::ZERO),
             (Op::Matrix(MatrixOp::MultiplyAccumulate), _) if !is_divergent => self.note_product(inst),
-            (Op::Load { .. }, Some(Space::THREAD)) => {
+            (Op::Load { align, .. }, Some(Space::THREAD)) => {
                 let Some((variable, offset)) = fixed_place(self.facts[args[0]]) else { return Fact::Unknown };
-                return self.through_variable(args[0], variables.load(variable, offset, f.ty(inst)));
+                return self.through_variable(args[0], align, inst, variables.load(variable, offset, f.ty(inst)));
             }
-            (Op::Store { .. }, Some(Space::THREAD)) => {
-                let fact =
-                    if is_divergent { Fact::Unknown } else { self.through_variable(args[0], self.facts[args[1]]) };
+            (Op::Store { align, .. }, Some(Space::THREAD)) => {
+                let stored = if is_divergent { Fact::Unknown } else { self.facts[args[1]] };
+                let fact = self.through_variable(args[0], align, args[1], stored);
                 match (fixed_place(self.facts[args[0]]), self.facts[args[0]]) {
                     (Some((variable, offset)), _) => variables.store(variable, offset, f.ty(args[1]), fact),
                     (None, Fact::Pointer(variable, _)) => variables.forget(Some(variable)),
@@ -332,10 +332,11 @@ impl Tracer<'_> {
         Fact::Unknown
     }
 
-    /// A cell stays one in a variable only if its [shadow](super::shadows) can go along.
-    fn through_variable(&self, pointer: Value, fact: Fact) -> Fact {
+    /// A cell stays one in a variable only if its [shadow](super::shadows) can go along, to an aligned word.
+    fn through_variable(&self, pointer: Value, align: u32, value: Value, fact: Fact) -> Fact {
+        let has_place = || align >= self.f.ty(value).store_size() && variable_of(self.f, pointer).is_some();
         match fact {
-            Fact::Cell(_) if variable_of(self.f, pointer).is_none() => fact.without_origin(),
+            Fact::Cell(_) if !has_place() => fact.without_origin(),
             _ => fact,
         }
     }
