@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 /// The top-level modules, from the bottom up. One may import from the rows above its own, and not from its own row.
 const LAYERS: &[&[&str]] = &[
-    &["error", "limits", "macros", "serial"],
+    &["serial"],
+    &["error", "limits", "macros"],
     &["metal"],
     &["ir", "target", "contract"],
     &["reflect"],
@@ -24,6 +25,9 @@ const LAYERS: &[&[&str]] = &[
 
 /// Only these may import the reader and the writer, so that no pass depends on either format.
 const DRIVERS: &[&str] = &["pipeline", "translation", "link", "cascade", "library"];
+
+/// Rust puts an exported macro at the crate's root. These are `serial`'s.
+const EXPORTED_MACROS: &[&str] = &["stored_struct", "serde_for_struct"];
 
 /// Parts of the names that Apple's compiler writes.
 const AIR_NAMES: &[&str] = &["air.", "llvm.", "__tensorops", ".MTL_", "addrspace("];
@@ -47,7 +51,9 @@ impl SourceFile {
         let outside_tests = self.code.split("#[cfg(test)]\nmod tests {").next().unwrap();
         let mut paths: Vec<&str> = self.code.split("crate::").skip(1).collect();
         paths.extend(outside_tests.split(&"super::".repeat(depth)).skip(1));
-        paths.into_iter().map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap()).collect()
+        let words =
+            paths.into_iter().map(|path| path.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap());
+        words.map(|word| if EXPORTED_MACROS.contains(&word) { "serial" } else { word }).collect()
     }
 }
 

@@ -16,7 +16,7 @@ use std::time::Duration;
 
 use m2v_core::Shader;
 use m2v_tests::{Pair, from_bytes};
-use m2v_verify::device::{Device, Error, Settings, Timing};
+use m2v_verify::device::{Device, Error, Launch, Settings, Timing};
 use workloads::Kernel;
 
 /// Each round makes a pipeline, and runs it over and over.
@@ -93,11 +93,7 @@ fn against_twins(device: &Device) -> Result<(), Error> {
 
     for kernel in workloads::kernels() {
         let timings = compare(device, &kernel, [kernel.native.clone(), kernel.twin.compile(&kernel.native)])?;
-        let emulate = |shader: &Shader| {
-            let first = device.profile(shader, &kernel.launch, 1)?;
-            device.profile(shader, &kernel.launch, repeats_after(first)).map(|timing| timing.run)
-        };
-        let emulated = kernel.emulated.as_ref().map(emulate).transpose()?;
+        let emulated = kernel.emulated.as_ref().map(|shader| time(device, shader, &kernel.launch)).transpose()?;
         print_row(kernel.twin.name, timings, cuda.get(kernel.twin.name).copied(), emulated);
     }
 
@@ -137,12 +133,18 @@ fn repeats_after(earlier: Timing) -> u32 {
     ROUND_LENGTH.div_duration_f64(earlier.run) as u32
 }
 
-/// The two shaders take turns.
-fn measure(
-    mut shaders: [Shader; 2],
+/// The median time of one kernel, in microseconds.
+fn time(device: &Device, shader: &Shader, launch: &Launch) -> Result<f64, Error> {
+    let [medians] = measure([shader.clone()], |shader, repeats| device.profile(shader, launch, repeats))?;
+    Ok(medians.run)
+}
+
+/// The shaders take turns.
+fn measure<const N: usize>(
+    mut shaders: [Shader; N],
     profile: impl Fn(&Shader, u32) -> Result<Timing, Error>,
-) -> Result<[Medians; 2], Error> {
-    let mut timings = [Vec::new(), Vec::new()];
+) -> Result<[Medians; N], Error> {
+    let mut timings = [const { Vec::new() }; N];
     let mut latest = profile(&shaders[0], 10)?;
     for _ in 0..ROUNDS {
         for (shader, timings) in shaders.iter_mut().zip(&mut timings) {
@@ -162,7 +164,7 @@ fn measure(
     }))
 }
 
-fn print_row(name: &str, [ours, twin]: [Medians; 2], cuda: Option<f64>, emulated: Option<Duration>) {
+fn print_row(name: &str, [ours, twin]: [Medians; 2], cuda: Option<f64>, emulated: Option<f64>) {
     let against = |ours: f64, other: f64| format!("{other:.0} | {:.2}", ours / other);
     println!(
         "| `{name}` | {:.0} | {} | {} | {:.0} | {} | {} |",
@@ -171,7 +173,7 @@ fn print_row(name: &str, [ours, twin]: [Medians; 2], cuda: Option<f64>, emulated
         cuda.map_or("|".to_owned(), |cuda| against(ours.run, cuda)),
         ours.pipeline / 1e3,
         against(ours.pipeline / 1e3, twin.pipeline / 1e3),
-        emulated.map_or(String::new(), |time| time.as_micros().to_string()),
+        emulated.map_or(String::new(), |time| format!("{time:.0}")),
     );
 }
 

@@ -4,7 +4,7 @@ use m2v_core::Shader;
 use m2v_tests::{Case, Source, Variant, from_bytes};
 use m2v_verify::device::{Device, Error};
 
-use crate::{assert_agree, repeats_after, workloads};
+use crate::{assert_agree, time, workloads};
 
 pub fn against_vulkan(device: &Device) -> Result<(), Error> {
     println!("| Kernel | wgpu, µs | Vulkan, emulated, µs | Vulkan, native, µs |\n|---|---|---|---|");
@@ -17,10 +17,7 @@ pub fn against_vulkan(device: &Device) -> Result<(), Error> {
             |shader| Ok::<_, Error>(from_bytes::<f32>(&device.run(shader, &case.launch)?.buffers[&kernel.output]));
         assert_agree(kernel.twin.name, &result(&for_wgpu)?, &result(&kernel.native)?);
 
-        let time = |shader: &Shader| {
-            let first = device.profile(shader, &case.launch, 3)?;
-            device.profile(shader, &case.launch, repeats_after(first)).map(|timing| timing.run.as_micros().to_string())
-        };
+        let time = |shader: &Shader| time(device, shader, &case.launch).map(|time| format!("{time:.0}"));
         let emulated = kernel.emulated.as_ref().map(time).transpose()?.unwrap_or_default();
         println!("| `{}` | {} | {emulated} | {} |", kernel.twin.name, time(&for_wgpu)?, time(&kernel.native)?);
     }
