@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use m2v_build::Diagnostic;
 use m2v_build::driver::{
-    BuildLinker, Choice, Code, Constants, Entry, Input, Jobs, Listed, Reader, Selector, ShaderFile, SourceOptions,
+    BuildLinker, Choice, Code, Declarations, Entry, Input, Jobs, Listed, Reader, Selector, ShaderFile, SourceOptions,
 };
 use m2v_core::reflect::{Constant, Stage};
 use m2v_core::{Library, Options, Translation};
@@ -69,10 +69,15 @@ struct Function<'a> {
 /// Every function of the files, in order.
 struct Functions<'a>(Vec<Function<'a>>);
 
-impl Constants for Functions<'_> {
-    fn read(&self, position: usize) -> Option<Vec<Constant>> {
+impl Declarations for Functions<'_> {
+    fn constants(&self, position: usize) -> Option<Vec<Constant>> {
         let Function { shaders, index, .. } = self.0[position];
         shaders.constants(index).ok()
+    }
+
+    fn textures(&self, position: usize) -> Option<Vec<String>> {
+        let Function { shaders, index, .. } = self.0[position];
+        shaders.writable_textures(index).ok()
     }
 }
 

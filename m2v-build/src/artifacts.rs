@@ -1,6 +1,6 @@
 //! The bytes of the files that one translation gives.
 
-use m2v_core::reflect::Reflection;
+use m2v_core::reflect::{Binding, Handle, Reflection};
 use m2v_core::{ErrorKind, Locations, Part, Tier, Translation};
 use serde_core::Deserialize;
 
@@ -31,6 +31,9 @@ m2v_core::stored_struct! {
         pub rejections: Vec<String>,
         /// Those of the given constants that the function has, as the settings name them.
         pub constants: Vec<String>,
+        /// The textures that were given a format.
+        #[json(optional)]
+        pub textures: Vec<String>,
     }
 }
 
@@ -44,7 +47,13 @@ pub(crate) struct Artifacts {
 impl Artifacts {
     pub fn new(translation: &Translation) -> Self {
         let tier = translation.shader.reflection.plan.tier;
-        let mut summary = Summary { parts: Vec::new(), tier, rejections: Vec::new(), constants: Vec::new() };
+        let mut summary = Summary {
+            parts: Vec::new(),
+            tier,
+            rejections: Vec::new(),
+            constants: Vec::new(),
+            textures: formatted_textures(&translation.shader.reflection),
+        };
         let mut files = Vec::new();
         for (part, shader) in translation.parts() {
             summary.parts.push(part);
@@ -75,6 +84,11 @@ impl Artifacts {
         }
         Ok(self)
     }
+}
+
+fn formatted_textures(reflection: &Reflection) -> Vec<String> {
+    let has_format = |binding: &&Binding| matches!(&binding.handle, Some(Handle::Texture(texture)) if texture.storage_format.is_some());
+    reflection.bindings.iter().filter(has_format).map(|binding| binding.name.clone()).collect()
 }
 
 fn print_reflection(reflection: &Reflection) -> Vec<u8> {

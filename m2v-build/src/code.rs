@@ -154,6 +154,15 @@ impl<'a> ShaderFile<'a> {
         }
     }
 
+    /// The names of a function's writable textures, in any of its variants.
+    pub fn writable_textures(&self, index: usize) -> Result<Vec<String>, Diagnostic> {
+        match self {
+            Self::Compiled(library) => Ok(guarded(|| library.writable_textures(index))??),
+            #[cfg(feature = "msl")]
+            Self::Source(file) => file.writable_textures(index),
+        }
+    }
+
     /// The functions that can be linked. Of source, only those that are `wanted` are compiled.
     pub(crate) fn visible_functions(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<VisibleFunction>, Diagnostic> {
         match self {

@@ -80,7 +80,7 @@ pub mod driver {
     pub use crate::report::{FileReport, FunctionReport, Report, Written};
     pub use crate::run::{PACKAGE_DIRECTORY, RUST_FILE, Run, Scope};
     pub use crate::settings::{
-        Choice, Constants, Entry, Fixed, FixedOption, Name, OPTIONS, Pair, SWITCHES, Selector, Settings, SourceOptions,
-        Spelling, Switches, Syntax,
+        Choice, Declarations, Entry, Fixed, FixedOption, Name, OPTIONS, Pair, SWITCHES, Selector, Settings,
+        SourceOptions, Spelling, Switches, Syntax,
     };
 }

@@ -7,7 +7,7 @@ use crate::cascade;
 use crate::error::{Error, Result};
 use crate::front::air::Container;
 use crate::front::link;
-use crate::ir::{self, Entry, Map, Module};
+use crate::ir::{self, DeclaredHandle, Entry, HandleKind, Map, Module, Role};
 use crate::metal::{Constant, FunctionInfo, Stage};
 use crate::options::{Linkage, Options, Origin, VisibleFunction};
 use crate::pipeline::{self, Observer, Pass, PassText, Watchers};
@@ -84,6 +84,17 @@ impl<'a> Library<'a> {
     /// The function constants that a function can take, besides those of the functions that are linked to it.
     pub fn constants(&self, index: usize) -> Result<Vec<Constant>> {
         Ok(self.read(index)?.0.constants.iter().map(|constant| constant.info.clone()).collect())
+    }
+
+    /// The names of the texture arguments that a function may write, which [`Options::texture_formats`] can name.
+    pub fn writable_textures(&self, index: usize) -> Result<Vec<String>> {
+        let (module, entry) = self.read(index)?;
+        let interface = module.entries[entry].interface.as_ref();
+        let interface = interface.map_err(|error| error.clone().in_function(&self.functions()[index].name))?;
+        let is_writable = |role: &Role| {
+            matches!(role, Role::Handle(DeclaredHandle { kind: HandleKind::Texture { is_writable: true, .. }, .. }))
+        };
+        Ok(interface.inputs.iter().filter(|input| is_writable(&input.role)).map(|input| input.name.clone()).collect())
     }
 
     /// The varyings that a function declares, for a [`Linker`](crate::Linker). Only vertex, mesh

@@ -52,6 +52,10 @@ fn flags_fix_what_wgpu_must_know() {
         assert_eq!(convert(entry, flag).pointer(place), Some(&after), "{flag}");
     }
     dir.run("convert a.metal -o out --texture-format image=rgba8unrom").exits(2).says("did you mean `rgba8unorm`?");
+    for command in ["convert a.metal -o out", "list a.metal"] {
+        let ran = dir.unchanged_by(|| dir.run(&format!("{command} --texture-format imgae=rgba8unorm")));
+        ran.exits(1).says("no function has the writable texture `imgae`").says("did you mean `image`?");
+    }
 }
 
 #[test]

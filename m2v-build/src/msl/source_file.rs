@@ -158,6 +158,15 @@ impl SourceFile {
         Ok(constants)
     }
 
+    pub(crate) fn writable_textures(&self, index: usize) -> Result<Vec<String>, Diagnostic> {
+        let mut names = Vec::new();
+        for options in self.rules.of_function(&self.functions()[index].name) {
+            let code = Code::Compiled(self.compile(index, &options)?);
+            names.append(&mut code.attempt(|library, index| library.writable_textures(index))?);
+        }
+        Ok(names)
+    }
+
     pub(crate) fn visible_functions(&self, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<VisibleFunction>, Diagnostic> {
         let mut visible = Vec::new();
         for Listed { name, stage, .. } in self.functions() {

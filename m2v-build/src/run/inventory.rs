@@ -8,12 +8,13 @@ use super::library::Library;
 use super::survey::Function;
 use super::task::Task;
 use super::{Read, Run, Scope, destination, residents};
+use crate::artifacts::Summary;
 use crate::input::Input;
 use crate::link::{BuildLinker, Resident};
 use crate::names::{Depth, library_names};
-use crate::output::{Anchor, Ledger, Ledgers, Origin, OutputDirectory};
+use crate::output::{Anchor, Ledger, Ledgers, Origin, OutputDirectory, Record};
 use crate::report::{FileReport, Report};
-use crate::settings::{Constants, Entry, Name, Selector};
+use crate::settings::{Declarations, Entry, Name, Selector};
 
 /// The inputs of a run, and what else is in its output directory.
 pub(super) struct Inventory<'a> {
@@ -100,7 +101,7 @@ impl<'a> Inventory<'a> {
     /// Reports each reason not to run.
     pub fn check(&self, entries: &[Entry], linker: &BuildLinker, ledgers: &Ledgers, report: &mut Report) {
         let Run { scope, settings, jobs, excused, .. } = self.run;
-        report.unmatched = settings.unmatched(entries, &LibraryConstants::new(self), jobs);
+        report.unmatched = settings.unmatched(entries, &LibraryDeclarations::new(self), jobs);
         report.unmatched.retain(|name, _| match name {
             _ if excused.contains(name) => false,
             Name::Pin(pin) => !linker.resident_has(pin),
@@ -149,34 +150,49 @@ pub(super) fn directories_of<'s>(libraries: &'s [Library]) -> Vec<&'s str> {
     libraries.iter().map(|library| library.ledger.directory.as_str()).collect()
 }
 
-/// The constants of an inventory's functions, in the order of its entries.
-struct LibraryConstants<'p, 'a> {
+/// What an inventory's functions declare, in the order of its entries.
+struct LibraryDeclarations<'p, 'a> {
     functions: Vec<(&'p Library<'a>, &'p Function)>,
-    /// By directory and function stem: the given constants that an earlier run found in a file that has not changed.
-    recalled: HashMap<(&'p str, &'p str), Vec<String>>,
+    /// By directory and function stem: what an earlier run found of the given names, in a file that has not changed.
+    recalled: HashMap<(&'p str, &'p str), Vec<&'p Summary>>,
 }
 
-impl<'p, 'a> LibraryConstants<'p, 'a> {
+impl<'p, 'a> LibraryDeclarations<'p, 'a> {
     fn new(inventory: &'p Inventory<'a>) -> Self {
-        let mut recalled: HashMap<_, Vec<String>> = HashMap::new();
+        let mut recalled: HashMap<_, Vec<&Summary>> = HashMap::new();
         for Library { ledger, .. } in inventory.libraries.iter().filter(|library| !library.has_changed()) {
-            for record in ledger.records.iter().filter(|record| !record.summary.constants.is_empty()) {
-                let key = (ledger.directory.as_str(), record.function_stem());
-                recalled.entry(key).or_default().extend_from_slice(&record.summary.constants);
+            for record @ Record { summary, .. } in &ledger.records {
+                if !summary.constants.is_empty() || !summary.textures.is_empty() {
+                    recalled.entry((ledger.directory.as_str(), record.function_stem())).or_default().push(summary);
+                }
             }
         }
         Self { functions: inventory.functions(), recalled }
     }
+
+    fn recall(&self, position: usize, names: fn(&Summary) -> &[String]) -> Vec<&str> {
+        let (library, function) = self.functions[position];
+        let summaries = self.recalled.get(&(library.ledger.directory.as_str(), function.stem.as_str()));
+        summaries.into_iter().flatten().flat_map(|summary| names(summary)).map(String::as_str).collect()
+    }
 }
 
-impl Constants for LibraryConstants<'_, '_> {
-    fn recall(&self, position: usize) -> &[String] {
-        let (library, function) = self.functions[position];
-        self.recalled.get(&(library.ledger.directory.as_str(), function.stem.as_str())).map_or(&[], Vec::as_slice)
+impl Declarations for LibraryDeclarations<'_, '_> {
+    fn recall_constants(&self, position: usize) -> Vec<&str> {
+        self.recall(position, |summary| &summary.constants)
     }
 
-    fn read(&self, position: usize) -> Option<Vec<Constant>> {
+    fn recall_textures(&self, position: usize) -> Vec<&str> {
+        self.recall(position, |summary| &summary.textures)
+    }
+
+    fn constants(&self, position: usize) -> Option<Vec<Constant>> {
         let (library, function) = self.functions[position];
         library.file().ok()?.constants(function.index).ok()
+    }
+
+    fn textures(&self, position: usize) -> Option<Vec<String>> {
+        let (library, function) = self.functions[position];
+        library.file().ok()?.writable_textures(function.index).ok()
     }
 }

@@ -26,7 +26,7 @@ pub use select::{Choice, Entry, Selector};
 pub(crate) use source::SourceRules;
 pub use source::{MetalVersion, SourceOptions};
 pub(crate) use table::{option_setters, option_table, switch_setters};
-pub use unmatched::{Constants, Name, Unmatched};
+pub use unmatched::{Declarations, Name, Unmatched};
 pub use value::Value;
 
 use crate::{Diagnostic, names};

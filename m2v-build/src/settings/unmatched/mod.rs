@@ -2,12 +2,16 @@
 //!
 //! A name counts as matched by any function of the build, so that a narrower selection makes no new error.
 
+mod declared;
+
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use m2v_core::reflect::{Constant, Stage};
-use m2v_core::{ConstantKey, Declaration};
+use m2v_core::Declaration;
+use m2v_core::reflect::Stage;
 
-use super::{Entry, Override, Selector, Settings, constant_name};
+pub use self::declared::Declarations;
+use self::declared::Search;
+use super::{Entry, Fixed, Override, Settings};
 use crate::diagnostic::{Diagnostic, suggestion};
 use crate::glob::{case_hint, file_name, is_literal, matches_name, matches_path};
 use crate::jobs::Jobs;
@@ -23,6 +27,7 @@ pub enum Name {
     /// By its globs for files and for functions.
     Override(String, String),
     Constant(String),
+    Texture(String),
     Pin(String),
     PerPrimitive(String),
     Interpolation(String),
@@ -32,24 +37,6 @@ pub enum Name {
 /// Each name that matches nothing, with its error.
 pub type Unmatched = BTreeMap<Name, Diagnostic>;
 
-/// Tells which constants the functions of a build have. A function is given by its position among the entries.
-pub trait Constants: Sync {
-    /// Some of them, as the settings name them, if that is known without reading the function.
-    fn recall(&self, _position: usize) -> &[String] {
-        &[]
-    }
-
-    /// All of them, or `None` if the function cannot be read.
-    fn read(&self, position: usize) -> Option<Vec<Constant>>;
-}
-
-/// For a build without functions.
-impl Constants for () {
-    fn read(&self, _: usize) -> Option<Vec<Constant>> {
-        None
-    }
-}
-
 impl Settings {
     /// Every name that has to match something.
     pub fn names(&self) -> BTreeSet<Name> {
@@ -57,7 +44,7 @@ impl Settings {
     }
 
     /// Those that match nothing in a build of these functions.
-    pub fn unmatched(&self, entries: &[Entry], constants: &dyn Constants, jobs: &Jobs) -> Unmatched {
+    pub fn unmatched(&self, entries: &[Entry], source: &dyn Declarations, jobs: &Jobs) -> Unmatched {
         let mut unmatched = Unmatched::new();
         self.check_functions(entries, &mut unmatched);
         self.check_pins(entries, &mut unmatched);
@@ -72,7 +59,9 @@ impl Settings {
             } else {
                 check_per_primitive(rule, entries, &mut unmatched);
                 check_interpolation(rule, entries, &mut unmatched);
-                self.check_constants(rule, entries, constants, jobs, &mut unmatched);
+                let search = Search { settings: self, rule, entries, source, jobs };
+                search.check_constants(&mut unmatched);
+                search.check_textures(&mut unmatched);
             }
         }
         unmatched
@@ -120,97 +109,10 @@ impl Settings {
             unmatched.insert(Name::Pin(name.clone()), error.with_help(help));
         }
     }
-
-    /// Finding a function's constants means parsing it, so this reads as few functions as it can: none if an earlier
-    /// run recalls each constant, and all of them only after a slip.
-    fn check_constants(
-        &self,
-        rule: &Override,
-        entries: &[Entry],
-        source: &dyn Constants,
-        jobs: &Jobs,
-        unmatched: &mut Unmatched,
-    ) {
-        let mut search = ConstantSearch::new(rule);
-        for (position, entry) in entries.iter().enumerate() {
-            if search.missing.is_empty() {
-                return;
-            }
-            let recalled = source.recall(position);
-            if !recalled.is_empty() && rule.covers(entry) {
-                for name in recalled {
-                    search.missing.remove(name);
-                }
-            }
-        }
-
-        // The selected functions come first, since they are the likeliest to have the constants.
-        let selector = Selector::new(self);
-        let mut positions = Vec::new();
-        let mut unselected = Vec::new();
-        for (position, entry) in entries.iter().enumerate().filter(|(_, entry)| rule.covers(entry)) {
-            if selector.selects(entry) { positions.push(position) } else { unselected.push(position) }
-        }
-        positions.append(&mut unselected);
-        let mut unread = &positions[..];
-        let mut batch_length = 1;
-        while !search.missing.is_empty() && !unread.is_empty() {
-            let (batch, rest) = unread.split_at(unread.len().min(batch_length));
-            unread = rest;
-            batch_length *= 2;
-            for (&position, constants) in batch.iter().zip(jobs.map(batch, |&position| source.read(position))) {
-                match constants {
-                    Some(constants) => search.found(constants),
-                    // The unreadable function may be the one that has them, and its own failure is reported.
-                    None if selector.selects(&entries[position]) => return,
-                    None => {}
-                }
-            }
-        }
-        if !search.missing.is_empty() && !entries.is_empty() {
-            for library in self.linked() {
-                search.found(library.constants(self));
-            }
-        }
-        search.report(rule, unmatched);
-    }
 }
 
-/// The search for the constants that one override gives.
-struct ConstantSearch<'a> {
-    /// Those that no function has been seen to have, by their spelling.
-    missing: BTreeMap<String, &'a ConstantKey>,
-    /// The names of the constants that were seen, for suggestions.
-    known: BTreeSet<String>,
-}
-
-impl<'a> ConstantSearch<'a> {
-    fn new(rule: &'a Override) -> Self {
-        let mut missing = BTreeMap::new();
-        for constants in [&rule.constants].into_iter().chain(rule.variants.values().map(|variant| &variant.constants)) {
-            for (key, _) in constants {
-                missing.insert(constant_name(key), key);
-            }
-        }
-        Self { missing, known: BTreeSet::new() }
-    }
-
-    fn found(&mut self, constants: Vec<Constant>) {
-        for constant in constants {
-            self.missing.retain(|_, key| !key.names(&constant));
-            self.known.insert(constant.name);
-        }
-    }
-
-    fn report(&self, rule: &Override, unmatched: &mut Unmatched) {
-        let known: Vec<&str> = self.known.iter().map(String::as_str).collect();
-        for (name, key) in &self.missing {
-            let near = if matches!(key, ConstantKey::Name(_)) { suggestion(name, &known) } else { None };
-            let help = near.unwrap_or("`cargo metal2vulkan list FILE` shows each function's constants".to_owned());
-            let error = Diagnostic::options(format!("no function{} has the constant `{name}`", scope_of(rule)));
-            unmatched.insert(Name::Constant(name.clone()), error.with_help(help));
-        }
-    }
+fn fixed_tables(rule: &Override) -> impl Iterator<Item = &Fixed> {
+    rule.variants.values().map(|variant| &variant.fixed).chain([&rule.fixed])
 }
 
 fn suggest_name(glob: &str, names: &[&str]) -> Option<String> {
@@ -267,8 +169,7 @@ fn report_override(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched
 }
 
 fn check_interpolation(rule: &Override, entries: &[Entry], unmatched: &mut Unmatched) {
-    let tables = rule.variants.values().map(|variant| &variant.fixed).chain([&rule.fixed]);
-    for (name, _) in tables.flat_map(|fixed| &fixed.interpolation) {
+    for (name, _) in fixed_tables(rule).flat_map(|fixed| &fixed.interpolation) {
         let mut known = Vec::new();
         for output in varyings_of(entries, &|entry| entry.stage == Stage::Vertex && rule.covers(entry)) {
             known.extend(output.names());
