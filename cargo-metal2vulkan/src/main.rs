@@ -1,6 +1,7 @@
 //! `cargo metal2vulkan`: the command line of `m2v-build`.
 
-mod allocator;
+#![forbid(unsafe_code)]
+
 mod build;
 mod check;
 mod convert;
@@ -17,9 +18,6 @@ use std::process::ExitCode;
 use clap::Parser;
 
 use crate::shell::Stop;
-
-#[global_allocator]
-static ALLOCATOR: allocator::Recycler = allocator::Recycler;
 
 /// Translate Apple Metal shaders (.metal, .metallib, .air, .ll) to Vulkan SPIR-V
 #[derive(Parser)]

@@ -199,7 +199,7 @@ impl Dominators {
     /// dominator they change nothing, and otherwise more sweeps reach a fixed point.
     pub fn new(cfg: &Cfg) -> Self {
         let order = cfg.order.as_slice();
-        let mut goes_back = Vec::new();
+        let mut goes_back = Vec::with_capacity(order.len() / 2);
         let mut links = vec![Link::to(NONE); order.len()];
         links[0] = Link { parent: 0, skip: 0, skipped_levels: 0 };
         for rank in 1..order.len() {

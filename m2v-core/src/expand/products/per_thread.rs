@@ -156,24 +156,33 @@ impl Formulas {
                 continue;
             }
             if self.values[formula].is_empty() {
-                self.values[formula] = (0..self.threads).map(|thread| self.value(node, thread)).collect();
+                self.values[formula] = self.values_of(node);
                 self.work += self.threads as usize;
             }
             pending.pop();
         }
     }
 
-    fn value(&self, node: Node, thread: u32) -> u32 {
-        let operand =
-            |formula: Formula, bits: u32| u64::from(self.values[formula][thread as usize]) & ((1 << bits) - 1);
+    /// The value for each thread, from those of the operands.
+    fn values_of(&self, node: Node) -> Vec<u32> {
+        let threads = 0..self.threads;
         match node {
-            Node::Constant(value) => value,
-            Node::Lane => thread % SIMD_LANES,
-            Node::SimdGroup => thread / SIMD_LANES,
+            Node::Constant(value) => vec![value; threads.len()],
+            Node::Lane => threads.map(|thread| thread % SIMD_LANES).collect(),
+            Node::SimdGroup => threads.map(|thread| thread / SIMD_LANES).collect(),
             Node::Binary(op, bits, left, right) => {
-                (op.apply(operand(left, bits), operand(right, bits), bits) & ((1 << bits) - 1)) as u32
+                let mask = u32::MAX >> (32 - bits);
+                let pairs = self.values[left].iter().zip(&self.values[right]);
+                let apply = |left: u32, right: u32| op.apply((left & mask).into(), (right & mask).into(), bits) as u32;
+                match op {
+                    // Most are sums, which the compiler can then vectorise.
+                    Binary::Add => pairs.map(|(left, &right)| left.wrapping_add(right) & mask).collect(),
+                    _ => pairs.map(|(&left, &right)| apply(left, right) & mask).collect(),
+                }
             }
-            Node::SignExtend(bits, formula) => sign_extend(operand(formula, bits), bits) as u32,
+            Node::SignExtend(bits, formula) => {
+                self.values[formula].iter().map(|&value| sign_extend(value.into(), bits) as u32).collect()
+            }
         }
     }
 }

@@ -82,6 +82,7 @@ pub fn run(f: &Function, input: Input) -> Option<Trace> {
         facts: Table::filled(f.values.len(), Fact::Unknown),
         arrived: Table::filled(f.blocks.len(), None),
         open_loops: Vec::new(),
+        spare_lists: Vec::new(),
         epoch: 0,
         steps: 0,
         products: Map::default(),
@@ -178,6 +179,8 @@ struct Tracer<'a> {
     arrived: Table<BlockId, Option<State>>,
     /// The outermost comes first.
     open_loops: Vec<OpenLoop>,
+    /// Empty lists for the parameters of later edges.
+    spare_lists: Vec<Vec<Fact>>,
     /// How often threadgroup memory may have changed. All paths from a load to a product run between the two.
     epoch: u32,
     steps: usize,
@@ -234,11 +237,12 @@ impl Tracer<'_> {
 
     fn run_block(&mut self, block: BlockId) {
         self.steps += 1;
-        let Some(State { params, mut variables }) = self.arrived[block].take() else { return };
+        let Some(State { mut params, mut variables }) = self.arrived[block].take() else { return };
         let body = &self.f.blocks[block];
-        for (&param, fact) in body.params.iter().zip(params) {
+        for (&param, fact) in body.params.iter().zip(params.drain(..)) {
             self.set(param, fact);
         }
+        self.spare_lists.push(params);
         let is_divergent = self.is_divergent(block);
         for &inst in &body.insts {
             let fact = self.run_inst(inst, &mut variables, is_divergent);
@@ -275,7 +279,9 @@ impl Tracer<'_> {
         if !self.leads_to_product[edge.target] {
             return;
         }
-        let state = State { params: edge.args.iter().map(|&arg| self.facts[arg]).collect(), variables };
+        let mut params = self.spare_lists.pop().unwrap_or_default();
+        params.extend(edge.args.iter().map(|&arg| self.facts[arg]));
+        let state = State { params, variables };
         if let Some(mut earlier) = self.arrived[edge.target].take() {
             self.steps += self.cfg.predecessors(edge.target).len();
             earlier.join(&state, self.choice_at(edge.target));

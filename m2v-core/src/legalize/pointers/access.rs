@@ -119,6 +119,13 @@ impl<'a> Cell<'a> {
     }
 
     pub fn load(&mut self, b: &mut Builder, ty: Type, align: u32) -> Value {
+        // Most loads are of one piece, which needs no list of parts.
+        let size = ty.store_size();
+        if ty.lanes() == 1 && size <= 4 && self.read_width(ty, align) == size {
+            let piece = self.read_piece(b, 0, size);
+            let word = b.lane(piece, 0);
+            return gather(b, [(word, 8 * size)], 0, ty);
+        }
         let parts = match self.alignment_test(b, ty, align) {
             Some((aligned, wide)) => self.read_either_way(b, ty, aligned, [wide, align]),
             None => self.read(b, ty, align),
@@ -143,9 +150,14 @@ impl<'a> Cell<'a> {
         b.vector(&lanes)
     }
 
+    /// The bytes that each read takes of a value.
+    fn read_width(&self, ty: Type, align: u32) -> u32 {
+        piece_width(ty, align).min(self.unit(piece_width(ty, align)))
+    }
+
     /// Gives the value in parts of at most a word, each with its number of bits.
     fn read(&mut self, b: &mut Builder, ty: Type, align: u32) -> Vec<(Value, u32)> {
-        let width = piece_width(ty, align).min(self.unit(piece_width(ty, align)));
+        let width = self.read_width(ty, align);
         let mut parts = Vec::new();
         for at in (0..ty.store_size()).step_by(width as usize) {
             let piece = self.read_piece(b, at, width);
@@ -201,6 +213,10 @@ impl<'a> Cell<'a> {
     pub fn store(&mut self, b: &mut Builder, value: Value, align: u32) {
         let ty = b.ty(value);
         let fits = self.fits(b);
+        if ty.lanes() == 1 {
+            let only = b.lane(value, 0);
+            return self.write(b, &[(only, 8 * ty.store_size())], ty, align, fits);
+        }
         let lanes: Vec<(Value, u32)> =
             (0..ty.lanes()).map(|lane| (b.lane(value, lane), 8 * ty.lane().store_size())).collect();
         let Some((aligned, wide)) = self.alignment_test(b, ty, align) else {

@@ -140,7 +140,7 @@ impl<'a> Bits<'a> {
         let wrong = || damaged("an abbreviation is invalid");
         let count = self.variable(5);
         let mut code = None;
-        let mut scalars = Vec::new();
+        let mut scalars = Vec::with_capacity(count.min(16) as usize);
         let mut tail = Tail::None;
         let mut in_array = false;
         for left in (0..count).rev() {

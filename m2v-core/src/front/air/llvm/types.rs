@@ -64,9 +64,16 @@ pub(crate) struct Part {
 /// Types may refer to later ones, so all but the kind is worked out on first use.
 struct Entry {
     kind: TypeKind,
-    layout: Option<Result<TypeLayout>>,
+    layout: Progress,
     fields: Vec<Part>,
     value: Option<Result<Type>>,
+}
+
+/// How far the layout of a type has been worked out.
+enum Progress {
+    Waiting,
+    Started,
+    Done(Result<TypeLayout>),
 }
 
 #[derive(Default)]
@@ -82,7 +89,7 @@ impl Types {
 
     /// Adds a type that is distinct from all others.
     pub fn push(&mut self, kind: TypeKind) -> TypeId {
-        self.entries.push(Entry { kind, layout: None, fields: Vec::new(), value: None })
+        self.entries.push(Entry { kind, layout: Progress::Waiting, fields: Vec::new(), value: None })
     }
 
     pub fn intern(&mut self, kind: TypeKind) -> TypeId {
@@ -120,13 +127,14 @@ impl Types {
 
     fn nested_layout(&mut self, id: TypeId, depth: u64) -> Result<TypeLayout> {
         match &self.entries[id].layout {
-            Some(Ok(layout)) => Ok(*layout),
-            Some(Err(error)) => Err(error.clone()),
-            None => {
+            Progress::Done(layout) => layout.clone(),
+            Progress::Started => Err(invalid("a type contains itself")),
+            Progress::Waiting => {
                 limits::NESTING.check(depth)?;
-                self.entries[id].layout = Some(Err(invalid("a type contains itself")));
+                self.entries[id].layout = Progress::Started;
                 let layout = self.lay_out(id, depth + 1);
-                self.entries[id].layout.insert(layout).clone()
+                self.entries[id].layout = Progress::Done(layout.clone());
+                layout
             }
         }
     }
