@@ -5,6 +5,7 @@ mod generated_source;
 mod generator;
 mod helpers;
 mod interpreter;
+mod tiles;
 mod verify;
 
 use m2v_core::Library;
