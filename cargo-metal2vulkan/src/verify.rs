@@ -138,7 +138,7 @@ pub fn run(args: &Args) -> Result<(), Stop> {
     }
     let device = open_device(args)?;
     if needs_wgpu && let Err(error) = device.supports_wgpu() {
-        let help = (error == Error::NoWgpu).then(|| "`cargo install cargo-metal2vulkan --features wgpu`".to_owned());
+        let help = (error == Error::NoWgpu).then(|| "install the subcommand again, with `--features wgpu`".to_owned());
         return Err(Diagnostic::options(error.to_string()).with_help(help).into());
     }
     let route = if needs_wgpu { ", through wgpu" } else { "" };

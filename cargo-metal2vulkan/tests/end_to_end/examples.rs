@@ -98,13 +98,15 @@ fn the_language_model_names_a_missing_or_foreign_file() {
     refuses("config.json: No such file");
     dir.write("config.json", r#"{"model_type": "gpt2"}"#);
     refuses(r#"config.json: the model_type is "gpt2""#);
-    dir.write("config.json", fs::read(model.join("config.json")).unwrap());
+    let as_windows_saves =
+        |name| format!("\u{feff}{}", fs::read_to_string(model.join(name)).unwrap().replace('\n', "\r\n"));
+    dir.write("config.json", as_windows_saves("config.json"));
     refuses("model.safetensors: No such file");
     dir.write("model.safetensors", "version https://git-lfs.github.com/spec/v1");
     refuses("model.safetensors: it is no whole safetensors file");
     dir.write("model.safetensors", b"\x02\0\0\0\0\0\0\0{}").write("tokenizer.json", "[]");
     refuses("tokenizer.json: ");
-    dir.write("tokenizer.json", fs::read(model.join("tokenizer.json")).unwrap());
+    dir.write("tokenizer.json", as_windows_saves("tokenizer.json"));
     if m2v_tests::device().is_some() {
         refuses("the weights lack the tensor model.embed_tokens.weight");
     }

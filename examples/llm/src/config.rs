@@ -7,7 +7,7 @@ use example_host::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::about;
+use crate::{about, read_json};
 
 #[derive(Deserialize)]
 pub struct Config {
@@ -49,12 +49,11 @@ struct Rope {
 impl Config {
     pub fn read(folder: &Path) -> Result<Self> {
         let path = folder.join("config.json");
-        let text = std::fs::read(&path).map_err(about(&path))?;
-        Ok(Self::parse(&text).map_err(about(&path))?)
+        Ok(Self::parse(&read_json(&path)?).map_err(about(&path))?)
     }
 
-    fn parse(text: &[u8]) -> Result<Self> {
-        let json: Value = serde_json::from_slice(text)?;
+    fn parse(text: &str) -> Result<Self> {
+        let json: Value = serde_json::from_str(text)?;
         if !matches!(json["model_type"].as_str(), Some("llama" | "mistral")) {
             return Err(format!(
                 "the model_type is {}, and only \"llama\" and \"mistral\" run here",

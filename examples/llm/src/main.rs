@@ -70,6 +70,11 @@ fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
     move |error| format!("{}: {error}", path.display())
 }
 
+/// Reads a file of JSON, less the byte-order mark that some editors add.
+fn read_json(path: &Path) -> Result<String> {
+    Ok(std::fs::read_to_string(path).map_err(about(path))?.trim_start_matches('\u{feff}').to_owned())
+}
+
 fn main() -> ExitCode {
     match Args::parse().and_then(run) {
         Ok(()) => ExitCode::SUCCESS,
@@ -84,7 +89,7 @@ fn run(args: Args) -> Result<()> {
     let config = Config::read(&args.model)?;
     let checkpoint = Checkpoint::read(&args.model)?;
     let path = args.model.join("tokenizer.json");
-    let tokenizer = (!args.ids).then(|| tokenizers::from_file(&path).map_err(about(&path))).transpose()?;
+    let tokenizer = if args.ids { None } else { Some(tokenizers::from_str(&read_json(&path)?).map_err(about(&path))?) };
     let prompt: Vec<u32> = match &tokenizer {
         Some(tokenizer) => tokenizer.encode(&*args.prompt, &EncodeOptions::default()).wait()?[0].ids().to_vec(),
         None => args.prompt.split_whitespace().map(str::parse).collect::<std::result::Result<_, _>>()?,

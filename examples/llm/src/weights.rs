@@ -8,9 +8,9 @@ use m2v_host::Buffer;
 use safetensors::SafeTensors;
 use serde::Deserialize;
 
-use crate::about;
 use crate::device::Device;
 use crate::kernels::{Dtype, Mlx};
+use crate::{about, read_json};
 
 /// A tensor goes to the device in pieces of this many numbers.
 const PIECE: usize = 1 << 22;
@@ -31,8 +31,8 @@ impl Checkpoint {
         let mut names = BTreeSet::from(["model.safetensors".to_owned()]);
         let index = folder.join("model.safetensors.index.json");
         if !folder.join("model.safetensors").exists() && index.exists() {
-            let text = std::fs::read(&index).map_err(about(&index))?;
-            names = serde_json::from_slice::<Index>(&text).map_err(about(&index))?.weight_map.into_values().collect();
+            let text = read_json(&index)?;
+            names = serde_json::from_str::<Index>(&text).map_err(about(&index))?.weight_map.into_values().collect();
         }
         let mut files = Vec::new();
         for path in names.iter().map(|name| folder.join(name)) {
