@@ -155,7 +155,9 @@ fn long_lived(count: usize) -> String {
     allocas(count, "i32", &blocks(count, UPDATE).replace(&format!("store i32 %x{count},"), &last))
 }
 
+/// It has half as many as the other shapes, since tracing 12,000 takes the function's whole budget.
 fn pointers_in_array(count: usize) -> String {
+    let count = count / 2;
     let each = "%p# = getelementptr i64, ptr %all, i32 #\n%q# = getelementptr i32, ptr addrspace(1) %out, i32 %x#\n\
         store ptr addrspace(1) %q#, ptr %p#\n%i# = getelementptr i64, ptr %all, i32 %x#\n\
         %r# = load ptr addrspace(1), ptr %i#\n%x+ = load i32, ptr addrspace(1) %r#\n";
