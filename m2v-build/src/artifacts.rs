@@ -87,7 +87,10 @@ impl Artifacts {
 }
 
 fn formatted_textures(reflection: &Reflection) -> Vec<String> {
-    let has_format = |binding: &&Binding| matches!(&binding.handle, Some(Handle::Texture(texture)) if texture.storage_format.is_some());
+    let has_format = |binding: &&Binding| match &binding.handle {
+        Some(Handle::Texture(texture)) => texture.storage_format.is_some(),
+        _ => false,
+    };
     reflection.bindings.iter().filter(has_format).map(|binding| binding.name.clone()).collect()
 }
 

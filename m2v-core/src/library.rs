@@ -7,7 +7,7 @@ use crate::cascade;
 use crate::error::{Error, Result};
 use crate::front::air::Container;
 use crate::front::link;
-use crate::ir::{self, DeclaredHandle, Entry, HandleKind, Map, Module, Role};
+use crate::ir::{self, DeclaredHandle, Entry, HandleKind, Interface, Map, Module, Role};
 use crate::metal::{Constant, FunctionInfo, Stage};
 use crate::options::{Linkage, Options, Origin, VisibleFunction};
 use crate::pipeline::{self, Observer, Pass, PassText, Watchers};
@@ -88,13 +88,12 @@ impl<'a> Library<'a> {
 
     /// The names of the texture arguments that a function may write, which [`Options::texture_formats`] can name.
     pub fn writable_textures(&self, index: usize) -> Result<Vec<String>> {
-        let (module, entry) = self.read(index)?;
-        let interface = module.entries[entry].interface.as_ref();
-        let interface = interface.map_err(|error| error.clone().in_function(&self.functions()[index].name))?;
         let is_writable = |role: &Role| {
             matches!(role, Role::Handle(DeclaredHandle { kind: HandleKind::Texture { is_writable: true, .. }, .. }))
         };
-        Ok(interface.inputs.iter().filter(|input| is_writable(&input.role)).map(|input| input.name.clone()).collect())
+        self.with_interface(index, |interface| {
+            interface.inputs.iter().filter(|input| is_writable(&input.role)).map(|input| input.name.clone()).collect()
+        })
     }
 
     /// The varyings that a function declares, for a [`Linker`](crate::Linker). Only vertex, mesh
@@ -104,10 +103,7 @@ impl<'a> Library<'a> {
         if !matches!(function.stage, Stage::Vertex | Stage::Mesh | Stage::Fragment) {
             return Ok(Signature::empty(&function.name, function.stage));
         }
-        let (module, entry) = self.read(index)?;
-        let interface = module.entries[entry].interface.as_ref();
-        let interface = interface.map_err(|error| error.clone().in_function(&function.name))?;
-        Ok(Signature::of_interface(&function.name, function.stage, interface))
+        self.with_interface(index, |interface| Signature::of_interface(&function.name, function.stage, interface))
     }
 
     /// The keys of the [`signature`](Self::signature), for [`Locations::assign`](crate::Locations::assign).
@@ -190,6 +186,13 @@ impl<'a> Library<'a> {
     #[doc(hidden)]
     pub fn translate_module(module: &Module, entry: ir::EntryId, options: &Options) -> Result<Translation> {
         cascade::translate(module, &module.entries[entry], options, &mut Watchers { observer: &mut (), printed: None })
+    }
+
+    /// Gives `work` what a function declares.
+    fn with_interface<T>(&self, index: usize, work: impl FnOnce(&Interface) -> T) -> Result<T> {
+        let (module, entry) = self.read(index)?;
+        let interface = module.entries[entry].interface.as_ref();
+        interface.map(work).map_err(|error| error.clone().in_function(&self.functions()[index].name))
     }
 
     /// Gives `work` the linked module, the function's entry in it, and the ids of the linked functions.

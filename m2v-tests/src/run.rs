@@ -127,7 +127,7 @@ pub fn validate(translation: &Translation, options: &Options) {
             panic!("{entry} ({:?}, SIMD {:?}): spirv-val: {complaint}", reflection.plan.tier, reflection.simd);
         }
         if options.api == Api::Wgpu {
-            wgpu::compile(words).unwrap_or_else(|complaint| panic!("{entry}: naga: {complaint}"));
+            wgpu::compile(words).unwrap_or_else(|complaint| panic!("{entry}: naga: {complaint:?}"));
         }
     }
 }

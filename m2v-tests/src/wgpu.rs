@@ -58,16 +58,13 @@ pub fn choose(plain: &Reflection, options: &mut Options) {
 }
 
 /// Takes a module through naga as wgpu does on Vulkan. It gives the module with its overrides at their defaults.
-pub fn compile(words: &[u32]) -> Result<(naga::Module, ModuleInfo), String> {
-    fn shown(error: impl std::fmt::Debug) -> String {
-        format!("{error:?}")
-    }
+pub fn compile(words: &[u32]) -> Result<(naga::Module, ModuleInfo), Box<dyn std::error::Error>> {
     let reading = naga::front::spv::Options { adjust_coordinate_space: false, ..Default::default() };
-    let module = naga::front::spv::Frontend::new(words.iter().copied(), &reading).parse().map_err(shown)?;
-    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module).map_err(shown)?;
-    let (module, info) = process_overrides(&module, &info, None, &Default::default()).map_err(shown)?;
+    let module = naga::front::spv::Frontend::new(words.iter().copied(), &reading).parse()?;
+    let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
+    let (module, info) = process_overrides(&module, &info, None, &Default::default())?;
     let writing = naga::back::spv::Options { lang_version: (1, 3), ..Default::default() };
-    naga::back::spv::write_vec(&module, &info, &writing, None).map_err(shown)?;
+    naga::back::spv::write_vec(&module, &info, &writing, None)?;
     Ok((module.into_owned(), info.into_owned()))
 }
 

@@ -59,8 +59,10 @@ impl Search<'_> {
         if search.missing.is_empty() || self.read_until(read, |constants| search.found(constants)).is_break() {
             return;
         }
-        for library in self.settings.linked().iter().filter(|_| !self.entries.is_empty()) {
-            _ = search.found(library.constants(self.settings));
+        if !self.entries.is_empty() {
+            for library in self.settings.linked() {
+                _ = search.found(library.constants(self.settings));
+            }
         }
         search.report(self.rule, unmatched);
     }
